@@ -1,0 +1,30 @@
+"""The `casecast` command. Commands import their stage when called, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from casecast.cli import queries, stages
+from casecast.errors import CommandError
+from etl.errors import SourceError
+from reports.errors import ReportError
+from warehouse.errors import WarehouseError
+
+app = typer.Typer(
+    help="Monthly forecasts of notifiable diseases, with a warehouse and mailed bulletins.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in stages, queries:
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="casecast")
+    except (CommandError, SourceError, ReportError, WarehouseError, OSError) as error:
+        from casecast.console import fail
+
+        fail(f"Error: {error}")
+        sys.exit(error.exit_code if isinstance(error, CommandError) else 1)

@@ -1,0 +1,5 @@
+"""Commands that only look things up."""
+
+import typer
+
+app = typer.Typer()

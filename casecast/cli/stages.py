@@ -1,0 +1,99 @@
+"""The monthly run, each of its stages, and backtests."""
+
+from typing import Annotated
+
+import typer
+
+from casecast.cli.options import HERE, AudienceName, Folder, Month, open_workspace
+
+app = typer.Typer()
+
+STAGES = "Stages of a run"
+Correct = Annotated[
+    bool, typer.Option("--correct", help="Issue a new version of a month whose data or settings changed.")
+]
+MailCorrection = Annotated[
+    bool, typer.Option("--mail-correction", help="Mail a corrected version to those who had an earlier one.")
+]
+
+
+@app.command()
+def run(
+    folder: Folder = HERE,
+    month: Month = None,
+    correct: Correct = False,
+    mail_correction: MailCorrection = False,
+) -> None:
+    """Ingest, forecast, report, send and publish one month."""
+    from casecast.monthly import run_month
+
+    run_month(open_workspace(folder), month, correct=correct, mail_correction=mail_correction)
+
+
+@app.command()
+def backtest(
+    origins: Annotated[str, typer.Option(metavar="A,B,…", help="Months as YYYY-MM, or ranges FIRST:LAST.")],
+    folder: Folder = HERE,
+    models: Annotated[str | None, typer.Option(metavar="a,b,…", help="Fit only these models.")] = None,
+) -> None:
+    """Forecast from past origins and publish the errors. Sends nothing."""
+    from casecast.backtest import backtest
+
+    backtest(open_workspace(folder), origins, models)
+
+
+@app.command(rich_help_panel=STAGES)
+def ingest(
+    folder: Folder = HERE,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")] = None,
+) -> None:
+    """Load what is new or changed in the sources."""
+    from casecast.ingest import ingest
+    from casecast.runs import start_run
+
+    with start_run(open_workspace(folder), "ingest") as run:
+        ingest(run, source)
+
+
+@app.command(rich_help_panel=STAGES)
+def forecast(folder: Folder = HERE, month: Month = None, correct: Correct = False) -> None:
+    """Fit the models and store their forecasts."""
+    from casecast.forecast import forecast
+    from casecast.runs import start_run
+
+    with start_run(open_workspace(folder), "forecast") as run:
+        forecast(run, month, correct=correct)
+
+
+@app.command(rich_help_panel=STAGES)
+def report(folder: Folder = HERE, month: Month = None, audience: AudienceName = None) -> None:
+    """Write the PDF bulletins."""
+    from casecast.report import report
+    from casecast.runs import start_run
+
+    with start_run(open_workspace(folder), "report") as run:
+        report(run, month, audience)
+
+
+@app.command(rich_help_panel=STAGES)
+def send(
+    folder: Folder = HERE,
+    month: Month = None,
+    audience: AudienceName = None,
+    mail_correction: MailCorrection = False,
+) -> None:
+    """Mail the bulletins to those who have not had them."""
+    from casecast.runs import start_run
+    from casecast.send import send
+
+    with start_run(open_workspace(folder), "send") as run:
+        send(run, month, audience, mail_correction=mail_correction)
+
+
+@app.command(rich_help_panel=STAGES)
+def publish(folder: Folder = HERE) -> None:
+    """Replace warehouse.duckdb, the copy that analysts open."""
+    from casecast.runs import start_run
+
+    with start_run(open_workspace(folder), "publish", publishes=True):
+        pass

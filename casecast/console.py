@@ -1,0 +1,49 @@
+"""What the command prints. Markup is off, because names come from users' files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+Item = TypeVar("Item")
+
+output = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def say(text: str) -> None:
+    output.print(text)
+
+
+def warn(text: str) -> None:
+    messages.print(text, style="yellow")
+
+
+def fail(text: str) -> None:
+    messages.print(text, style="red")
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    output.print(table, soft_wrap=False)
+
+
+def progress(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    """Show a bar on a terminal, and a line per quarter of the work in a log."""
+    if messages.is_terminal:
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+        with Progress(*columns, TimeElapsedColumn(), console=messages) as bar:
+            yield from bar.track(items, total=total, description=description)
+        return
+    if total:
+        messages.print(f"{description}: 0 of {total}")
+    for done, item in enumerate(items, start=1):
+        yield item
+        if 4 * done // total > 4 * (done - 1) // total:
+            messages.print(f"{description}: {done} of {total}")

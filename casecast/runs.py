@@ -1,0 +1,92 @@
+"""One command's turn at a workspace: its lock, its row in the run log, and publishing at the end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from filelock import FileLock, Timeout
+
+from casecast.console import fail, say, warn
+from casecast.errors import CommandError, MonthNotArrivedError
+from casecast.workspace import Workspace
+from warehouse import run_log
+from warehouse.migrations import migrate
+from warehouse.publish import publish
+
+
+@dataclass(frozen=True)
+class Run:
+    workspace: Workspace
+    id: int
+    problems: list[str] = field(default_factory=list)
+
+    def problem(self, message: str) -> None:
+        """Note a failure that lets the other work go on, and makes the command exit with 1."""
+        fail(message)
+        self.problems.append(message)
+
+
+@contextmanager
+def start_run(workspace: Workspace, command: str, *, publishes: bool = False) -> Iterator[Run]:
+    with workspace_lock(workspace):
+        migrate(workspace.store)
+        settings = workspace.settings.forecast.model_dump_json()
+        run = Run(workspace, run_log.begin(workspace.store, command, settings))
+        status = "failed"
+        try:
+            yield run
+            status = "failed" if run.problems else "succeeded"
+        except BaseException as error:
+            if isinstance(error, MonthNotArrivedError) and not run.problems:
+                status = "waiting"
+            run.problems.append(str(error) or type(error).__name__)
+            raise
+        finally:
+            # The log is closed first, so that the published copy shows how this run ended.
+            run_log.finish(workspace.store, run.id, status, "\n".join(run.problems))
+            if publishes:
+                _publish(run)
+    if run.problems:
+        raise CommandError(f"`{command}` ended with {len(run.problems)} problem(s), shown above.")
+
+
+def _publish(run: Run) -> None:
+    try:
+        publish(run.workspace.store, run.workspace.published)
+    except Exception as error:
+        run_log.finish(run.workspace.store, run.id, "failed", "\n".join([*run.problems, str(error)]))
+        raise
+    say(f"Warehouse: {run.workspace.published}")
+
+
+@contextmanager
+def workspace_lock(workspace: Workspace) -> Iterator[None]:
+    """Queue behind any other command that writes to the workspace."""
+    lock = _lock(workspace, "workspace.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        warn("Another command is working in this workspace; waiting for it to end.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def only_monthly_run(workspace: Workspace) -> Iterator[None]:
+    lock = _lock(workspace, "run.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise CommandError("Another `casecast run` is already working in this workspace.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _lock(workspace: Workspace, name: str) -> FileLock:
+    workspace.private.mkdir(mode=0o700, exist_ok=True)
+    return FileLock(workspace.private / name)

@@ -1,0 +1,39 @@
+"""Where things are in a workspace folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from casecast.settings import Settings, read_settings
+from warehouse.store import Store
+
+SETTINGS_FILE = "casecast.toml"
+PUBLISHED_FILE = "warehouse.duckdb"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(folder, read_settings(folder / SETTINGS_FILE))
+
+    @property
+    def private(self) -> Path:
+        """The service's own folder: the store, its backups, locks and downloads."""
+        return self.folder / "store"
+
+    @property
+    def store(self) -> Store:
+        return Store(self.private / "store.duckdb")
+
+    @property
+    def published(self) -> Path:
+        return self.folder / PUBLISHED_FILE
+
+    def bulletins(self, month: pd.Period) -> Path:
+        return self.folder / "bulletins" / str(month)

@@ -1,0 +1,1 @@
+"""Sources in, monthly observations out."""

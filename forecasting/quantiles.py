@@ -1,0 +1,19 @@
+"""The 23 levels at which every forecast is given."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+LEVELS = np.array([0.01, 0.025, *(round(0.05 * k, 2) for k in range(1, 20)), 0.975, 0.99])
+MEDIAN = 11
+NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+
+
+def normal_quantiles(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    return np.asarray(mean)[..., None] + np.asarray(deviation)[..., None] * NORMAL
+
+
+def wis(observed: np.ndarray, quantiles: np.ndarray, levels: np.ndarray = LEVELS) -> np.ndarray:
+    """Weighted interval score: twice the mean pinball loss over the last axis."""
+    error = observed[..., None] - quantiles
+    return 2 * np.maximum(levels * error, (levels - 1) * error).mean(axis=-1)

@@ -1,0 +1,1 @@
+"""Frames in, PDF and mail out."""

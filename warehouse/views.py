@@ -1,0 +1,27 @@
+"""Creates the public views and macros. They hold no data, so they are replaced rather than migrated."""
+
+import re
+import tomllib
+from graphlib import TopologicalSorter
+
+from warehouse.scripts import SQL, query_text
+from warehouse.store import Connection
+
+
+def create_views(connection: Connection) -> None:
+    scripts = {path.stem: path.read_text(encoding="utf-8") for path in sorted(SQL.glob("views/*.sql"))}
+    uses = {
+        name: sorted(set(re.findall(r"\b(?:from|join) (\w+)", script)) & scripts.keys() - {name})
+        for name, script in scripts.items()
+    }
+    for name in TopologicalSorter(uses).static_order():
+        connection.execute(scripts[name])
+    _comment_shared_columns(connection)
+
+
+def _comment_shared_columns(connection: Connection) -> None:
+    meanings = tomllib.loads((SQL / "columns.toml").read_text(encoding="utf-8"))
+    for view, column in connection.execute(query_text("uncommented_columns")).fetchall():
+        if column in meanings:
+            text = meanings[column].replace("'", "''")
+            connection.execute(f"comment on column {view}.\"{column}\" is '{text}'")
