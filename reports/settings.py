@@ -1,22 +1,91 @@
 """The sections of casecast.toml that say what bulletins hold and who reads them."""
 
-from pydantic import BaseModel, ConfigDict
+import hashlib
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+LanguageCode = Literal["en", "zh"]
+
+
+def _one_line(text: str) -> str:
+    if not text.strip() or len(text.splitlines()) > 1 or re.search(r"[\x00-\x1f]", text):
+        raise ValueError("should be one line of text")
+    return text.strip()
+
+
+def _mail_address(text: str) -> str:
+    if not re.fullmatch(r"[\w+'=&#-]+(\.[\w+'=&#-]+)*@[\w-]+(\.[\w-]+)*", text, re.ASCII):
+        raise ValueError(f"{text!r} is not one plain mail address, such as surveillance@example.org")
+    return text
+
+
+Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+MailAddress = Annotated[str, AfterValidator(_mail_address)]
 
 
 class Audience(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    name: str
-    to: tuple[str, ...] = ()
+    name: Line
+    to: tuple[MailAddress, ...] = ()
+    regions: tuple[str, ...] | None = None  # None is every region
+    diseases: tuple[str, ...] | None = None
+    language: LanguageCode | None = None  # None is the language in [bulletin]
+    place: Line | None = None
+    pinned: tuple[str, ...] = ()
+
+    @field_validator("regions", "diseases")
+    @classmethod
+    def _not_empty(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names == ():
+            raise ValueError("name at least one, or leave the setting out to include all")
+        return names
+
+    @property
+    def restricted(self) -> bool:
+        return bool(self.regions or self.diseases)
+
+    @property
+    def slug(self) -> str:
+        """The name as part of a file name. A digest tells apart names that lose characters."""
+        plain = self.name.casefold().replace(" ", "-")
+        safe = "-".join(re.findall(r"\w+", plain))[:40]
+        if safe == plain:
+            return safe
+        return f"{safe}-{hashlib.sha256(self.name.encode()).hexdigest()[:6]}".lstrip("-")
 
 
 class BulletinSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    place: str | None = None
+    place: Line | None = None
+    publisher: Line | None = None
+    language: LanguageCode = "en"
     simulated: bool = False
+    pinned: tuple[str, ...] = ()
+    panels: int = Field(8, ge=0, le=100)
+    names: dict[LanguageCode, dict[str, Line]] = {}
 
 
 class BulletinSections(BaseModel):
     bulletin: BulletinSettings = BulletinSettings()
     audiences: tuple[Audience, ...] = ()
+
+    @field_validator("audiences")
+    @classmethod
+    def _distinct(cls, audiences: tuple[Audience, ...]) -> tuple[Audience, ...]:
+        slugs = [audience.slug for audience in audiences]
+        for position, audience in enumerate(audiences):
+            if audience.slug in slugs[:position]:
+                raise ValueError(f"two audiences are named {audience.name!r}; give each a name of its own")
+        return audiences
+
+    @property
+    def readers(self) -> tuple[Audience, ...]:
+        """The audiences in force, each with its language. With none set, one that sees everything."""
+        return tuple(
+            audience.model_copy(update={"language": audience.language or self.bulletin.language})
+            for audience in self.audiences or (Audience(name="bulletin"),)
+        )

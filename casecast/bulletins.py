@@ -1,0 +1,76 @@
+"""The bulletins that have been written: their files, and which one is an audience's current one."""
+
+import json
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+
+from casecast.editions import Edition
+from casecast.errors import UsageError
+from casecast.workspace import Workspace
+from reports.bulletin import Bulletin
+from reports.settings import Audience
+
+
+def chosen_audiences(workspace: Workspace, name: str | None) -> tuple[Audience, ...]:
+    readers = workspace.settings.readers
+    chosen = tuple(audience for audience in readers if name in (None, audience.name))
+    if not chosen:
+        raise UsageError(f"No audience is named {name!r}. There are: {', '.join(a.name for a in readers)}.")
+    return chosen
+
+
+def written_bulletin(workspace: Workspace, edition: Edition, audience: Audience) -> Bulletin | None:
+    """None if `report` has not written one for what the audience may see now."""
+    record = _record(workspace, edition, audience)
+    if not record.exists():
+        return None
+    fields = json.loads(record.read_text(encoding="utf-8"))
+    files = {kind: workspace.bulletins(edition.month) / fields[kind] for kind in ("pdf", "csv")}
+    if fields.pop("scope") != _scope(audience) or not all(path.exists() for path in files.values()):
+        return None
+    return Bulletin(**fields | files)
+
+
+def next_pdf(workspace: Workspace, edition: Edition, audience: Audience) -> Path:
+    """Where new content goes. An issued bulletin may have been sent, so its file is never reused."""
+    folder, stem = workspace.bulletins(edition.month), _stem(edition, audience)
+    names = (f"{stem}.pdf" if revision == 1 else f"{stem}-r{revision}.pdf" for revision in count(1))
+    return next(folder / name for name in names if edition.version is None or not (folder / name).exists())
+
+
+def save(
+    workspace: Workspace, edition: Edition, audience: Audience, bulletin: Bulletin, pdf: bytes, csv: bytes
+) -> None:
+    fields = asdict(bulletin) | {"pdf": bulletin.pdf.name, "csv": bulletin.csv.name}
+    record = json.dumps(fields | {"scope": _scope(audience)}).encode()
+    withdraw(workspace, edition, audience)
+    write_whole(bulletin.csv, csv)
+    write_whole(bulletin.pdf, pdf)
+    write_whole(_record(workspace, edition, audience), record)
+
+
+def withdraw(workspace: Workspace, edition: Edition, audience: Audience) -> None:
+    """Keep an outdated bulletin from being mailed. Its files stay."""
+    _record(workspace, edition, audience).unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A killed run leaves no half of a file under the real name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def _stem(edition: Edition, audience: Audience) -> str:
+    suffix = {None: "-retrospective", 1: ""}.get(edition.version, f"-v{edition.version}")
+    return f"{audience.slug}-{edition.month}{suffix}"
+
+
+def _record(workspace: Workspace, edition: Edition, audience: Audience) -> Path:
+    return workspace.private / "bulletins" / f"{_stem(edition, audience)}.json"
+
+
+def _scope(audience: Audience) -> str:
+    return audience.model_dump_json(include={"regions", "diseases", "language"})
