@@ -1,0 +1,1 @@
+insert into history.approvals values ($origin, $version, $audience, $digest, $run_id)
