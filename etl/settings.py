@@ -1,7 +1,98 @@
 """The sections of casecast.toml that say where data comes from."""
 
-from pydantic import BaseModel
+from collections import Counter
+from pkgutil import resolve_name
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
+
+from etl.files.settings import FileSource
+from etl.services import SERVICES
+from etl.source import Section, Source
+
+TOTALS_SOURCE = "totals"  # the name under which computed totals are stored
+
+
+class RegionSettings(Section):
+    latitude: float | None = Field(None, ge=-90, le=90)
+    longitude: float | None = Field(None, ge=-180, le=180)
+    country: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}$")
+
+
+class Regions(BaseModel):
+    """[regions.NAME] for each, or `table` naming a file of many."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    __pydantic_extra__: dict[str, RegionSettings] = Field(init=False)
+
+    table: str | None = None
+
+
+class Renames(Section):
+    """From the name in a source to the name in the warehouse. Names that meet are merged."""
+
+    regions: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    diseases: dict[str, Annotated[str, Field(min_length=1)]] = {}
+
+
+class Total(Section):
+    """Marks a region or disease as a total. With `sum_of`, it is computed where no source has it."""
+
+    region: str | None = None
+    disease: str | None = None
+    sum_of: tuple[str, ...] | Literal["all"] = ()
+
+    @field_validator("sum_of", mode="before")
+    @classmethod
+    def _names_or_all(cls, value: object) -> object:
+        if value == "all" or (isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)):
+            return value
+        raise ValueError('should be "all" or a list of names')
+
+    @model_validator(mode="after")
+    def _one_name(self) -> Self:
+        if (self.region is None) == (self.disease is None):
+            raise ValueError("give either region or disease")
+        return self
+
+    @property
+    def over(self) -> str:
+        return "disease" if self.region is None else "region"
+
+    @property
+    def name(self) -> str:
+        return getattr(self, self.over)
+
+
+def _as_its_class(entry: object) -> object:
+    if not isinstance(entry, dict):
+        return entry
+    if "service" not in entry:
+        return FileSource.model_validate(entry)
+    service = str(entry["service"])
+    if service not in SERVICES:
+        raise ValueError(f"service should be one of {', '.join(SERVICES)}, not {service!r}")
+    return resolve_name(SERVICES[service]).model_validate({k: v for k, v in entry.items() if k != "service"})
 
 
 class DataSections(BaseModel):
-    pass
+    sources: tuple[Annotated[SerializeAsAny[Source], BeforeValidator(_as_its_class)], ...] = ()
+    regions: Regions = Regions()
+    rename: Renames = Renames()
+    totals: tuple[Total, ...] = ()
+
+    @field_validator("sources")
+    @classmethod
+    def _distinct_names(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:
+        names = Counter([TOTALS_SOURCE, *(source.name.casefold() for source in sources)])
+        if taken := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"the name {taken[0]!r} is taken; give each source a name of its own")
+        return sources

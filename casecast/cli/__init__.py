@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casecast.cli import queries, stages
+from casecast.cli import queries, setup, stages, operations, scheduling
 from casecast.errors import CommandError
 from etl.errors import SourceError
 from reports.errors import ReportError
@@ -16,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in stages, queries:
+for group in setup, stages, queries, operations, scheduling:
     app.add_typer(group.app)
 
 

@@ -1,0 +1,82 @@
+"""Days and weeks become months. Every frame here has `start` and `step`, as in Observations."""
+
+import numpy as np
+import pandas as pd
+
+SERIES = ["region", "disease"]
+VARIABLE = ["region", "variable"]
+COUNTS = ["cases", "deaths"]
+
+# The share of a month's days that a driver needs. An absent day hurts a sum more than a mean.
+LEAST_COVERED = {"sum": 0.9, "mean": 0.7, "min": 0.7, "max": 0.7}
+_MONTHS_IN = {"quarter": 3, "year": 12}
+
+
+def first_of_month(days: pd.Series) -> pd.Series:
+    return pd.Series(days.to_numpy().astype("datetime64[M]").astype("datetime64[us]"), days.index)
+
+
+def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Series, `month`, the counts, `population` and `estimated`. A month that lacks a day has no count."""
+    head, tail = _pieces(rows)
+    # Rounding within each week keeps totals exact, and a revised week moves no month but its own.
+    whole = head[COUNTS].copy()
+    head[COUNTS] = np.floor(whole.mul(head["days"] / head["length"], axis=0) + 0.5)
+    tail[COUNTS] = (whole - head[COUNTS]).loc[tail.index]
+    pieces = pd.concat([head, tail], ignore_index=True)
+    for count in COUNTS:
+        pieces[f"{count}_days"] = pieces["days"].where(pieces[count].notna(), 0)
+    groups = pieces.assign(estimated=pieces["step"] == "week").groupby([*SERIES, "month"])
+    months = groups[[*COUNTS, "cases_days", "deaths_days"]].sum()
+    months = months.join(groups[["population", "estimated"]].max()).reset_index()
+    for count in COUNTS:
+        months[count] = months[count].where(months.pop(f"{count}_days") == months["month"].dt.days_in_month)
+    return months.dropna(subset=COUNTS, how="all")
+
+
+def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
+    """Variable, `month`, `value`, `kind` and `unit`, for the months that are covered well enough."""
+    pieces = pd.concat(_pieces(_spread(rows)), ignore_index=True).sort_values("start")
+    summed = pieces["statistic"] == "sum"
+    pieces["weighted"] = pieces["value"] * (pieces["days"] / pieces["length"].where(summed, 1))
+    pieces["reach"] = (pieces["start"] - pieces["month"]).dt.days.clip(lower=0) + pieces["days"]
+    months = pieces.groupby([*VARIABLE, "month"], as_index=False).agg(
+        **{name: (name, "first") for name in ("kind", "unit", "statistic")},
+        **{name: (name, "sum") for name in ("weighted", "days")},
+        **{name: ("value", name) for name in ("min", "max")},
+        reach=("reach", "max"),
+    )
+    length, statistic = months["month"].dt.days_in_month, months["statistic"]
+    # A sum is scaled up for the few days it may lack, which would otherwise count as zeros.
+    value = months["weighted"] * (length.where(statistic == "sum", 1) / months["days"])
+    value = value.round(9).mask(months["min"].eq(months["max"]) & statistic.eq("mean"), months["min"])
+    months["value"] = value.mask(statistic == "min", months["min"]).mask(statistic == "max", months["max"])
+    # Markets and offices close at weekends and on holidays, so their full months have fewer days.
+    fullest = (months["days"] / length).groupby([months["region"], months["variable"]]).transform("max")
+    open_days = length * fullest.where(fullest.between(0.6, 0.8), 1)
+    covered = months["days"] >= statistic.map(LEAST_COVERED) * open_days
+    last = months["month"] == months.groupby(VARIABLE)["month"].transform("max")
+    unfinished = last & (length - months["reach"] > np.where(open_days < length, 3, 0))
+    return months.loc[covered & ~unfinished, [*VARIABLE, "month", "value", "kind", "unit"]]
+
+
+def _pieces(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each period's `days` in its first `month`, and the rest of the weeks that run into a second."""
+    rows = rows.reset_index(drop=True)
+    start = rows["start"]
+    left = start.dt.days_in_month - start.dt.day + 1
+    length = rows["step"].map({"day": 1, "week": 7}).astype(float).fillna(left)
+    head = rows.assign(month=first_of_month(start), length=length, days=np.minimum(length, left))
+    tail = head[length > left]
+    following = first_of_month(tail["start"] + pd.Timedelta(days=6))
+    return head, tail.assign(month=following, days=tail["length"] - tail["days"])
+
+
+def _spread(rows: pd.DataFrame) -> pd.DataFrame:
+    """A quarter's or year's value stands from its last month until the next is due, never earlier."""
+    parts = [rows[~rows["step"].isin(_MONTHS_IN)]]
+    for step, months in _MONTHS_IN.items():
+        if len(long := rows[rows["step"] == step]):
+            shifts = (pd.DateOffset(months=months - 1 + n) for n in range(months))
+            parts += [long.assign(start=long["start"] + shift, step="month") for shift in shifts]
+    return pd.concat(parts)

@@ -1,0 +1,82 @@
+"""What every source is given, and what it returns."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+DriverKind = Literal["weather", "economy", "pollutant", "search", "other"]
+Kind = Literal["cases", "population", "weather", "economy", "pollutant", "search", "other"]
+Statistic = Literal["sum", "mean", "min", "max"]
+
+EVERY_REGION = ""
+
+CASE_COLUMNS = ["region", "disease", "start", "step", "cases", "deaths", "population"]
+DRIVER_COLUMNS = ["region", "variable", "start", "step", "value", "kind", "unit", "statistic"]
+POPULATION_COLUMNS = ["region", "start", "population"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    latitude: float | None = None
+    longitude: float | None = None
+    country: str | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    folder: Path  # relative paths start here
+    downloads: Path  # this source's own cache; it may not exist yet
+    regions: tuple[Region, ...]
+    today: date
+    read_only: bool = False  # during `check`, which must leave `downloads` as it is
+
+
+@dataclass(frozen=True)
+class Observations:
+    """All that a source now holds, not only what is new, at the source's own time step.
+
+    `start` is a period's first day, as a timestamp, and `step` is "day", "week" or "month"; drivers may also
+    come by "quarter" or "year". A series has one row per period. A missing value is NaN or no row.
+    Renaming, merging, zeros, months, flags and versions are made from this by code that all sources share.
+
+    cases:      CASE_COLUMNS; `deaths` and `population` may be left out.
+    drivers:    DRIVER_COLUMNS. A national driver's region is EVERY_REGION. `statistic` makes a month of days
+                or weeks; left out, it is guessed from the name. `kind` defaults to the source's, `unit` to none.
+    population: POPULATION_COLUMNS. A value holds from its `start` until the next.
+    notes:      Sentences for the operator. They are stored, so they hold no key, URL query or personal data.
+    """
+
+    cases: pd.DataFrame = field(default_factory=pd.DataFrame)
+    drivers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    population: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
+    line_list: bool = False  # the cases were counted from one row each, so an absent period is a zero
+
+
+class Source(Section):
+    """One entry of [[sources]]. A subclass adds its own settings, and may give these other defaults."""
+
+    name: str = Field(pattern=r"^\w[\w .-]*$", max_length=60)  # also a folder's name
+    kind: Kind
+    lag: int = Field(0, ge=0, le=36)  # months by which its publication trails the cases
+    attribution: str | None = None
+    absent: Literal["missing", "zero"] | None = None  # by default zero in a line list, else missing
+    all_regions_report: bool = False  # no region is ever late, as in one central register
+    dropped_rows: Literal["withdraw_few", "withdraw", "keep"] = "withdraw_few"
+    rename: dict[str, str] = {}  # of variables
+    statistics: dict[str, Statistic] = {}
+    units: dict[str, str] = {}
+
+    @abstractmethod
+    def fetch(self, context: Context) -> Observations:
+        """Raise SourceError if anything is wrong: a part must never pass for the whole."""

@@ -1,0 +1,22 @@
+create or replace macro drivers_as_of(moment) as table
+with latest as (
+    select region, variable, month, kind, value, unit, source, known_at
+    from history.drivers
+    where known_at <= cast(moment as timestamptz)
+    qualify row_number() over (partition by region, variable, month order by known_at desc) = 1 and not withdrawn
+),
+
+regions as (
+    select distinct region from cases_as_of(moment)
+)
+
+select region, variable, month, kind, value, unit, source, known_at
+from latest
+where region <> ''
+union all
+select regions.region, variable, month, kind, value, unit, source, known_at
+from latest
+left join regions on true
+where latest.region = '';
+
+comment on macro table drivers_as_of is 'The view `drivers` as the warehouse knew it at a moment.';
