@@ -56,7 +56,10 @@ def check_mail(workspace: Workspace) -> str:
     if not mail:
         return "no [mail] is set, so bulletins are written as .eml files and not sent"
     with smtp.session(mail):
-        return f"{mail.host}:{mail.server[1]} accepts the connection (security: {mail.security})"
+        verdict = f"{mail.host}:{mail.server[1]} accepts the connection (security: {mail.security})"
+    if workspace.settings.schedule.operator:
+        return verdict
+    return f"{verdict}; set `operator` in [schedule] to hear of failed Airflow runs"
 
 
 def _obstacle(workspace: Workspace, edition: Edition, mail_correction: bool) -> str | None:

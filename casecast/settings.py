@@ -7,13 +7,14 @@ from pydantic import ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from casecast.errors import UsageError
+from casecast.schedule import ScheduleSections
 from etl.settings import DataSections
 from forecasting.settings import ForecastSections
 from reports.mail.settings import MailSections
 from reports.settings import BulletinSections
 
 
-class Settings(DataSections, ForecastSections, BulletinSections, MailSections):
+class Settings(DataSections, ForecastSections, BulletinSections, MailSections, ScheduleSections):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 

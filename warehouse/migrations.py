@@ -1,19 +1,69 @@
 """Brings a store's tables up to this release. Each numbered folder in sql/migrations is one step."""
 
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+
 from warehouse.errors import WarehouseError
 from warehouse.scripts import SQL, query_text
-from warehouse.store import Store
+from warehouse.store import Connection, Store
 from warehouse.views import create_views
+
+MIGRATIONS = SQL / "migrations"
 
 
 def migrate(store: Store) -> None:
-    steps = {int(folder.name): folder for folder in sorted((SQL / "migrations").iterdir())}
-    with store.transaction() as connection:
-        (version,) = connection.execute(query_text("schema_version")).fetchall()[0]
-        if version > max(steps):
-            raise WarehouseError(f"{store.path} was written by a newer casecast. Upgrade casecast to use it.")
-        for number in (number for number in steps if number > version):
-            for script in sorted(steps[number].glob("*.sql")):
-                connection.execute(script.read_text(encoding="utf-8"))
-            connection.execute("insert into private.migrations values (?, now())", [number])
-        create_views(connection)
+    """Apply every outstanding step or none, after copying the store."""
+    with store.connect() as connection:
+        version = _version(store, connection)
+        outstanding = {number: folder for number, folder in steps().items() if number > version}
+        if version and outstanding:
+            name = f"schema-{version}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.duckdb"
+            copy_store(store, connection, store.path.parent / "backups" / name)
+        try:
+            connection.begin()
+            for number, folder in outstanding.items():
+                for script in sorted(folder.glob("*.sql")):
+                    connection.execute(script.read_text(encoding="utf-8"))
+                connection.execute("insert into private.migrations values (?, now())", [number])
+            create_views(connection)
+            connection.commit()
+        except duckdb.Error as error:
+            raise WarehouseError(f"{store.path} could not be prepared and is unchanged: {error}") from error
+
+
+def require_current(store: Store) -> None:
+    """For commands that only read, and so must not migrate."""
+    version = 0
+    if store.path.exists():
+        with store.connect() as connection:
+            version = _version(store, connection)
+    if not version:
+        raise WarehouseError("Nothing has run in this workspace yet. `casecast run` starts it.")
+    if version < max(steps()):
+        raise WarehouseError(f"{store.path} is from an older casecast. `casecast publish` upgrades it.")
+
+
+def steps() -> dict[int, Path]:
+    return {int(folder.name): folder for folder in sorted(MIGRATIONS.glob("[0-9][0-9][0-9]"))}
+
+
+def copy_store(store: Store, connection: Connection, target: Path) -> None:
+    """The open connection keeps writers out, and the checkpoint puts everything into the one file."""
+    connection.execute("checkpoint")
+    target.parent.mkdir(exist_ok=True)
+    draft = target.with_name(".store.draft")
+    try:
+        shutil.copyfile(store.path, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _version(store: Store, connection: Connection) -> int:
+    (version,) = connection.execute(query_text("schema_version")).fetchall()[0]
+    if version > max(steps()):
+        raise WarehouseError(f"{store.path} was written by a newer casecast. Upgrade casecast to use it.")
+    return version

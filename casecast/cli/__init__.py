@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casecast.cli import queries, setup, stages, operations, scheduling
+from casecast.cli import operations, queries, scheduling, setup, stages
 from casecast.errors import CommandError
 from etl.errors import SourceError
 from reports.errors import ReportError

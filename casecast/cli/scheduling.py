@@ -1,0 +1,63 @@
+"""What a scheduler asks of the service."""
+
+import json
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from casecast.cli.options import HERE, Folder, Month, open_workspace
+
+app = typer.Typer()
+
+PANEL = "For schedulers"
+
+
+@app.command(rich_help_panel=PANEL)
+def schedule(folder: Folder = HERE) -> None:
+    """Print the schedule as JSON."""
+    from casecast.schedule import read_operator_sections
+
+    print(read_operator_sections(folder).schedule.model_dump_json(exclude={"operator"}))
+
+
+@app.command(rich_help_panel=PANEL)
+def plan(folder: Folder = HERE) -> None:
+    """Print the names of the sources and audiences as JSON."""
+    settings = open_workspace(folder).settings
+    names = {
+        "case_sources": [source.name for source in settings.sources if source.kind == "cases"],
+        "driver_sources": [source.name for source in settings.sources if source.kind != "cases"],
+        "audiences": [audience.name for audience in settings.readers],
+    }
+    print(json.dumps(names))
+
+
+@app.command(rich_help_panel=PANEL)
+def month(
+    folder: Folder = HERE,
+    month: Month = None,
+    scheduled_at: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%dT%H:%M:%S%z"], metavar="TIME", help="When the run was due to start."),
+    ] = None,
+) -> None:
+    """Print the month to report on. Exits with 75 if it may yet arrive."""
+    from casecast.due import scheduled_month
+    from casecast.editions import find_edition
+    from warehouse.migrations import require_current
+
+    workspace = open_workspace(folder)
+    require_current(workspace.store)
+    if scheduled_at and not month:
+        print(scheduled_month(workspace, scheduled_at, datetime.now(UTC)))
+    else:
+        print(find_edition(workspace, month).month)
+
+
+@app.command(rich_help_panel=PANEL)
+def alert(subject: str, text: str, folder: Folder = HERE) -> None:
+    """Mail the operator."""
+    from casecast.alert import alert
+
+    alert(folder, subject, text)
