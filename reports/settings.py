@@ -30,6 +30,7 @@ class Audience(BaseModel):
 
     name: Line
     to: tuple[MailAddress, ...] = ()
+    needs_approval: bool = False  # held until `casecast approve`
     regions: tuple[str, ...] | None = None  # None is every region
     diseases: tuple[str, ...] | None = None
     language: LanguageCode | None = None  # None is the language in [bulletin]
@@ -66,6 +67,7 @@ class BulletinSettings(BaseModel):
     simulated: bool = False
     pinned: tuple[str, ...] = ()
     panels: int = Field(8, ge=0, le=100)
+    find_totals: bool = True
     names: dict[LanguageCode, dict[str, Line]] = {}
 
 
