@@ -1,0 +1,174 @@
+"""The month's signals, gathered into one finding for each series and put into words."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from forecasting.panel import Series
+from reports.content.scope import Scope
+from reports.language import Words
+
+ACTIVE = ("new", "ongoing")
+
+
+@dataclass(frozen=True)
+class Finding:
+    series: Series
+    status: str  # new or ongoing
+    limits: Mapping[str, float]  # the limit that was passed, by method, the strongest first
+
+
+@dataclass(frozen=True)
+class Findings:
+    active: dict[Series, Finding]  # in order of rank
+    ended: list[Series]
+    not_assessed: list[Series]
+    fallen: list[Series]  # as part of a possible disruption of reporting
+
+
+def gather(scope: Scope) -> Findings:
+    signals = scope.facts.signals.sort_values("score", ascending=False, kind="stable")
+    rows: dict[Series, list] = {}
+    fallen = []
+    for row in signals.itertuples():
+        series = Series(row.region, row.disease)
+        if row.method != "disruption":
+            rows.setdefault(series, []).append(row)
+        elif row.status in ACTIVE:
+            fallen.append(series)
+    active = {}
+    for series, own in rows.items():
+        if raised := [row for row in own if row.status in ACTIVE]:
+            status = "ongoing" if any(row.status == "ongoing" for row in raised) else "new"
+            active[series] = Finding(series, status, {row.method: row.upper for row in raised})
+    quiet = [series for series in scope.counts.active if series not in active]
+    ended = [series for series in quiet if any(row.status == "ended" for row in rows.get(series, ()))]
+    assessed = {
+        series
+        for series, own in rows.items()
+        if any(row.method in ("farrington", "above_forecast") and row.status != "not_assessed" for row in own)
+    }
+    return Findings(active, ended, [s for s in quiet if s not in assessed and s not in ended], fallen)
+
+
+def reasons(words: Words, finding: Finding) -> list[str]:
+    names = {
+        "watch_list": words.say("Every case matters"),
+        "long_absent": words.say("Back after a long absence"),
+        "record": words.say("Highest month on record"),
+        "rapid_rise": words.say("Rapid rise"),
+        "deaths": words.say("More deaths than usual"),
+        "threshold": words.say("Above the set threshold"),
+        "farrington": words.say("High for the season"),
+        "year_to_date": words.say("High for the year so far"),
+        "above_forecast": words.say("Above its forecast"),
+    }
+    return [name for method, name in names.items() if method in finding.limits]
+
+
+def describe(scope: Scope, series: Series, limits: Mapping[str, float]) -> str:
+    """The counts, then the facts behind each method that raised a signal."""
+    return scope.words.paragraph(
+        [_counts(scope, series), *_comparisons(scope, series, limits), *_limits(scope, series, limits)]
+    )
+
+
+def _counts(scope: Scope, series: Series) -> str:
+    words, cases, deaths = (
+        scope.words,
+        scope.counts.figures([series]),
+        scope.counts.figures([series], "deaths"),
+    )
+    now, before = words.count("{n} case", "{n} cases", cases.now.value), words.number(cases.last_month.value)
+    if deaths.now.value > 0:
+        died = words.count("{n} death", "{n} deaths", deaths.now.value)
+        now = words.say("{first} and {second}", first=now, second=died)
+        if cases.last_month.value > 0 and pd.notna(deaths.last_month.value):
+            before = words.say(
+                "{first} and {second}", first=before, second=words.number(deaths.last_month.value)
+            )
+    month, last_month = words.month_name(scope.month), words.month_name(scope.month - 1)
+    if not cases.last_month.value > 0:
+        return words.say("{now} in {month}.", now=now, month=month)
+    if cases.on_last_month.change <= -0.2:
+        text = words.say(
+            "{now} in {month}, down from {before} in {last_month}.",
+            now=now,
+            month=month,
+            before=before,
+            last_month=last_month,
+        )
+    else:
+        text = words.say(
+            "{now} in {month}, after {before} in {last_month}.",
+            now=now,
+            month=month,
+            before=before,
+            last_month=last_month,
+        )
+    return text
+
+
+def _comparisons(scope: Scope, series: Series, limits: Mapping[str, float]) -> Iterator[str]:
+    words, cases = scope.words, scope.counts.figures([series])
+    earlier = cases.history.iloc[:-1].dropna()
+    year, so_far = cases.on_last_year, cases.on_last_year_to_date
+    if year.before >= 5 and year.change >= 0.5:
+        yield words.say(
+            "That is {ratio} times the {before} of {month}.",
+            ratio=words.times(1 + year.change),
+            before=words.number(year.before),
+            month=words.month(scope.month - 12),
+        )
+    elif "farrington" in limits and year.now > year.before:
+        yield words.say(
+            "{month} had {before}.", month=words.month(scope.month - 12), before=words.number(year.before)
+        )
+    if "year_to_date" in limits and so_far.now > so_far.before and not so_far.left_out:
+        yield words.say(
+            "This year has had {now}, against {before} by this time last year.",
+            now=words.count("{n} case", "{n} cases", so_far.now),
+            before=words.number(so_far.before),
+        )
+    if "record" in limits and cases.now.value > earlier.max():
+        yield words.say(
+            "The highest before was {before}, in {month}.",
+            before=words.number(earlier.max()),
+            month=words.month(earlier.idxmax()),
+        )
+    if (
+        limits.keys() & {"long_absent", "watch_list"}
+        and len(earlier)
+        and not earlier.iloc[-1]
+        and cases.now.value
+    ):
+        if earlier.any():
+            yield words.say(
+                "It is the first since {month}.", month=words.month(earlier[earlier > 0].index[-1])
+            )
+        else:
+            yield words.say(
+                "It is the first since counts began in {month}.", month=words.month(earlier.index[0])
+            )
+    if len(earlier) < 12:
+        yield words.count(
+            "With only {n} month of counts, its usual level is not known.",
+            "With only {n} months of counts, its usual level is not known.",
+            len(earlier) + 1,
+        )
+
+
+def _limits(scope: Scope, series: Series, limits: Mapping[str, float]) -> Iterator[str]:
+    words, cases = scope.words, scope.counts.latest(series)
+    deaths = scope.counts.figures([series], "deaths").on_last_year
+    if "deaths" in limits and deaths.now > deaths.before:
+        yield words.count(
+            "A year ago there was {n} death.", "A year ago there were {n} deaths.", deaths.before
+        )
+    if "threshold" in limits:
+        yield words.say("The threshold is {limit}.", limit=words.number(limits["threshold"]))
+    if list(limits) == ["above_forecast"] and cases > limits["above_forecast"]:
+        yield words.say(
+            "More than about {limit} was not expected.", limit=words.about(limits["above_forecast"])
+        )

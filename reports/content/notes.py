@@ -1,0 +1,159 @@
+"""What a reader should know about the data behind this month's numbers."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from forecasting.panel import Series
+from reports.content.driver_names import variable_label
+from reports.content.findings import Findings
+from reports.content.scope import Scope
+
+MOST_NAMED = 8
+STALE_AFTER_MONTHS = 2
+
+
+def data_notes(scope: Scope, findings: Findings) -> list[tuple[str, str]]:
+    """Headings with their text, for the kinds that have something to say."""
+    words = scope.words
+    notes = [
+        (words.say("Late"), _late(scope)),
+        (words.say("No longer reported"), _retired(scope)),
+        (words.say("Revised"), _revised(scope)),
+        (words.say("Flagged"), _flagged(scope)),
+        (words.say("Estimated"), _estimated(scope)),
+        (words.say("Stale"), _stale(scope)),
+        (words.say("Totals"), _totals(scope)),
+        (words.say("Not assessed"), _not_assessed(scope, findings)),
+        (words.say("Not forecast"), _not_forecast(scope)),
+    ]
+    return [(heading, text) for heading, sentences in notes if (text := words.paragraph(sentences))]
+
+
+def late_names(scope: Scope, series: list[Series], most: int) -> str:
+    """A region is named alone if none of its series has reported."""
+    counts = scope.counts
+    reporting = {one.region for one in counts.active if not counts.late(one)}
+    whole = {one.region for one in series if scope.several_regions} - reporting
+    names = (scope.words.name(one.region) if one.region in whole else scope.label(one) for one in series)
+    return scope.words.join(dict.fromkeys(names), most)
+
+
+def _late(scope: Scope) -> Iterator[str]:
+    words, last = scope.words, scope.counts.last_month
+    late = [series for series in scope.counts.active if scope.counts.late(series)]
+    for month in sorted({last[series] for series in late}, reverse=True):
+        names = late_names(scope, [series for series in late if last[series] == month], MOST_NAMED)
+        yield words.say("{names}: the latest count is for {month}.", names=names, month=words.month(month))
+    if late:
+        yield words.say("A missing count is left out of this month’s sums, and is never taken as zero.")
+
+
+def _retired(scope: Scope) -> Iterator[str]:
+    silent = [
+        s for s, month in scope.counts.last_month.items() if scope.month - 24 < month <= scope.month - 12
+    ]
+    if silent:
+        yield scope.words.say(
+            "{names}: no count for a year or more.", names=late_names(scope, silent, MOST_NAMED)
+        )
+
+
+def _revised(scope: Scope) -> Iterator[str]:
+    words, rows = scope.words, scope.facts.revisions.astype({"earlier": float, "cases": float})
+    if rows.empty:
+        return
+    yield words.count(
+        "{n} count has changed since the last month’s bulletin.",
+        "{n} counts have changed since the last month’s bulletin.",
+        len(rows),
+    )
+    sizes = (rows["cases"].fillna(0) - rows["earlier"]).abs()
+    for row in rows.loc[sizes.nlargest(4).index].itertuples():
+        yield words.say(
+            "{name}, {month}: was {before}, is now {now}.",
+            name=scope.label(Series(row.region, row.disease)),
+            month=words.month(row.month),
+            before=words.number(row.earlier),
+            now=words.say("withdrawn") if pd.isna(row.cases) else words.number(row.cases),
+        )
+
+
+def _this_month(scope: Scope, chosen: pd.Series) -> list[Series]:
+    rows = scope.facts.cases[chosen & (scope.facts.cases["month"] == scope.month)]
+    return [Series(*key) for key in zip(rows["region"], rows["disease"], strict=True)]
+
+
+def _flagged(scope: Scope) -> Iterator[str]:
+    words, flags = scope.words, scope.facts.cases["flag"]
+    if outliers := _this_month(scope, flags == "outlier"):
+        yield words.say(
+            "{names}: far out of line with earlier months, and used as reported.",
+            names=scope.listed(outliers, MOST_NAMED),
+        )
+    if zeros := _this_month(scope, flags == "apparently not reported"):
+        yield words.say(
+            "{names}: zero after high counts, so perhaps not reported.", names=scope.listed(zeros, MOST_NAMED)
+        )
+
+
+def _estimated(scope: Scope) -> Iterator[str]:
+    words = scope.words
+    if estimated := _this_month(scope, scope.facts.cases["estimated"]):
+        everything = len(estimated) == sum(not scope.counts.late(series) for series in scope.counts.active)
+        yield words.say(
+            "{names}: made from weekly counts. A week that spans two months is shared out by days.",
+            names=words.say("All counts") if everything else scope.listed(estimated, MOST_NAMED),
+        )
+
+
+def _stale(scope: Scope) -> Iterator[str]:
+    words, facts = scope.words, scope.facts
+    ends = facts.drivers.groupby(["source", "variable", "kind"])["month"].max()
+    stale: dict[pd.Period, list[str]] = {}
+    for (source, variable, kind), month in ends.items():
+        if month <= scope.month - facts.lags.get(source, 0) - STALE_AFTER_MONTHS:
+            stale.setdefault(month, []).append(variable_label(words, variable, kind))
+    for month, labels in sorted(stale.items(), reverse=True):
+        names = words.join(dict.fromkeys(labels), MOST_NAMED)
+        yield words.say("{names}: no values after {month}.", names=names, month=words.month(month))
+    if facts.version and (failed := list(facts.sources.loc[facts.sources["failed"], "source"])):
+        yield words.say(
+            "{names}: could not be read this time, so earlier data is used.", names=words.join(failed)
+        )
+
+
+def _totals(scope: Scope) -> Iterator[str]:
+    words, counts, totals = scope.words, scope.counts, scope.facts.totals
+    if len(counts.summed) < len(counts.active):
+        names = [
+            *(n for n in counts.regions if n in totals.region),
+            *(n for n in counts.diseases if n in totals.disease),
+        ]
+        yield words.say(
+            "{names}: the sum of other rows. Its cases are counted once in the totals.",
+            names=words.join(map(words.name, names), MOST_NAMED),
+        )
+
+
+def _not_assessed(scope: Scope, findings: Findings) -> Iterator[str]:
+    if reported := [series for series in findings.not_assessed if not scope.counts.late(series)]:
+        yield scope.words.say(
+            "{names}: too few earlier counts to tell what is usual, which is not the same as no signal.",
+            names=scope.listed(scope.largest(reported), MOST_NAMED),
+        )
+
+
+def _not_forecast(scope: Scope) -> Iterator[str]:
+    words, fits = scope.words, scope.facts.fits.dropna(subset="message")
+    messages = dict(zip(zip(fits["region"], fits["disease"], strict=True), fits["message"], strict=True))
+    reasons: dict[str, list[Series]] = {}
+    for series in scope.counts.active:
+        if series not in scope.coming:
+            reasons.setdefault(
+                messages.get(series, words.say("none has been made for this month")), []
+            ).append(series)
+    for reason, group in list(reasons.items())[:MOST_NAMED]:
+        yield words.say(
+            "{names}: {reason}.", names=scope.listed(group, MOST_NAMED), reason=reason.rstrip(".")
+        )

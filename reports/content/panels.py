@@ -1,0 +1,94 @@
+"""A panel for each series that matters this month or that the settings pin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from markupsafe import Markup
+
+from forecasting.panel import Series
+from reports.content.drivers import Explanation, explain
+from reports.content.fan_chart import fan_chart
+from reports.content.findings import Finding, Findings, describe
+from reports.content.outlook import MONTHS_AHEAD
+from reports.content.record import Record, series_record
+from reports.content.scope import Scope
+from reports.facts import rows_of
+
+FEWEST = 4
+PINNED_REGIONS = 4
+
+
+@dataclass(frozen=True)
+class Panel:
+    series: Series
+    finding: Finding | None
+    text: str
+    chart: Markup
+    coming: list[tuple]  # rows of Scope.coming
+    has_threshold: bool
+    cautions: str
+    explanation: Explanation | None
+    record: Record
+
+
+def choose(
+    scope: Scope, findings: Findings, mentioned: Sequence[Series], pinned: Sequence[str], most: int
+) -> list[Series]:
+    """Those on page one, then other signals, and in a quiet month the largest. Pinned ones come on top of `most`."""
+    largest = scope.largest(scope.counts.active)
+    kept = [s for disease in pinned for s in [s for s in largest if s.disease == disease][:PINNED_REGIONS]]
+    news = list(dict.fromkeys([*mentioned, *findings.active]))
+    filled = list(dict.fromkeys([*news, *kept, *largest]))[: max(FEWEST, len(news))]
+    return list(dict.fromkeys([*filled[:most], *kept]))
+
+
+def panel(scope: Scope, series: Series, findings: Findings, past: pd.DataFrame) -> Panel:
+    words, finding, coming = scope.words, findings.active.get(series), scope.coming.get(series)
+    history = scope.counts.history(series)
+    if scope.counts.late(series):
+        last = scope.counts.last_month[series]
+        text = words.say(
+            "No count for {month} yet. The latest is {cases}, for {last}, and the forecast starts from there.",
+            month=words.month_name(scope.month),
+            cases=words.number(history[last]),
+            last=words.month(last),
+        )
+    else:
+        text = describe(scope, series, finding.limits if finding else {})
+    soon = [] if coming is None else list(coming.head(MONTHS_AHEAD).itertuples())
+    return Panel(
+        series=series,
+        finding=finding,
+        text=text,
+        chart=fan_chart(words, history, coming, _thresholds(scope, series)),
+        coming=soon,
+        has_threshold=any(pd.notna(row.chance) for row in soon),
+        cautions=_cautions(scope, series, findings),
+        explanation=explain(scope, series),
+        record=series_record(words, rows_of(past, series)),
+    )
+
+
+def _thresholds(scope: Scope, series: Series) -> pd.Series:
+    """This month's, where a set threshold goes before the seasonal one, and those of the coming months."""
+    limits = rows_of(scope.facts.signals, series).dropna(subset="upper").set_index("method")["upper"]
+    now = limits.get("threshold", limits.get("farrington"))
+    later = rows_of(scope.facts.thresholds, series)
+    months = pd.PeriodIndex([scope.month, *later["month"]], freq="M")
+    return pd.Series([now, *later["threshold"]], months, dtype=float).dropna()
+
+
+def _cautions(scope: Scope, series: Series, findings: Findings) -> str:
+    words, fits = scope.words, rows_of(scope.facts.fits, series)
+    if series not in scope.coming:
+        reason = next(iter(fits["message"].dropna()), words.say("none has been made for this month"))
+        return words.say("No forecast: {reason}.", reason=reason.rstrip("."))
+    sentences = []
+    if fits["fallback"].notna().any():
+        sentences.append(
+            words.say("A simple forecast from the latest counts, which knows nothing of the season.")
+        )
+    if any(fallen.region == series.region for fallen in findings.fallen):
+        sentences.append(words.say("Less certain than usual, since reporting may be disrupted."))
+    return words.paragraph(sentences)

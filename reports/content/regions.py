@@ -1,0 +1,78 @@
+"""The regions side by side, for the diseases that matter most this month."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecasting.panel import Series
+from reports.content.findings import Findings
+from reports.content.scope import Scope
+from reports.content.table import Row, row
+
+MONTHS = 12
+SHADES = 6
+MOST_ROWS = 40
+ROWS_IN_ALL = 70  # about two pages
+
+
+@dataclass(frozen=True)
+class RegionRow:
+    row: Row
+    bar: float  # as a share of the longest
+    shades: list[int | None]  # by month: 0 for no cases, None for no count
+
+
+@dataclass(frozen=True)
+class Ranking:
+    disease: str
+    by_rate: bool
+    months: pd.PeriodIndex
+    rows: list[RegionRow]
+    left_out: int
+    key: list[tuple[int, str]]  # each shade and its range
+
+
+def rankings(scope: Scope, findings: Findings, first: Sequence[Series]) -> list[Ranking]:
+    counts = scope.counts
+    groups: dict[str, list[Series]] = {
+        series.disease: [] for series in [*first, *scope.largest(counts.summed)]
+    }
+    for series in counts.active:
+        if series.region in counts.summed_regions and series.disease in groups:
+            groups[series.disease].append(series)
+    most = np.clip(ROWS_IN_ALL // len(counts.regions), 1, 4)
+    chosen = [group for group in groups.values() if len(group) > 1][:most]
+    return [_ranking(scope, findings, group) for group in chosen]
+
+
+def _ranking(scope: Scope, findings: Findings, group: list[Series]) -> Ranking:
+    words, months = scope.words, scope.counts.months[-MONTHS:]
+    cases, population = (
+        np.array([scope.counts.history(series, column).iloc[-MONTHS:] for series in group])
+        for column in ("cases", "population")
+    )
+    by_rate = bool((population[np.isfinite(cases)] > 0).all())
+    values = 1e5 * cases / population if by_rate else cases
+    # Shades hold about equally many cells, since one epidemic would leave an even scale blank.
+    positive = values[values > 0]
+    cuts = np.quantile(positive, np.arange(1, SHADES) / SHADES, method="lower") if len(positive) else []
+    edges = sorted({float(f"{cut:.1g}") for cut in cuts} - ({1.0} if not by_rate else set()))
+    shades = np.where(values > 0, 1 + np.searchsorted(edges, values, side="right"), 0)
+    now = np.nan_to_num(values[:, -1], nan=-1)
+    rows = [
+        RegionRow(
+            row(scope, findings, words.name(group[index].region), [group[index]]),
+            max(now[index], 0) / now.max() if now.max() > 0 else 0,
+            [
+                None if np.isnan(value) else int(shade)
+                for value, shade in zip(values[index], shades[index], strict=True)
+            ],
+        )
+        for index in np.argsort(-now, kind="stable")[:MOST_ROWS]
+    ]
+    starts = ["0", ">0", *(f"≥{edge:,.10g}" for edge in edges)]
+    return Ranking(
+        words.name(group[0].disease), by_rate, months, rows, len(group) - len(rows), list(enumerate(starts))
+    )

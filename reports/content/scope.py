@@ -1,0 +1,45 @@
+"""One audience's facts and language: what every part of its bulletin is written from."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from forecasting.panel import Series
+from reports.counts import Counts
+from reports.facts import Facts
+from reports.language import Words
+
+
+class Scope:
+    def __init__(self, facts: Facts, words: Words) -> None:
+        self.facts, self.words, self.month = facts, words, facts.month
+        self.counts = Counts(facts)
+        self.several_regions = len(self.counts.regions) > 1
+
+    def label(self, series: Series) -> str:
+        disease = self.words.name(series.disease)
+        if not self.several_regions:
+            return disease
+        return self.words.say("{disease} in {region}", disease=disease, region=self.words.name(series.region))
+
+    def listed(self, series: list[Series], most: int) -> str:
+        return self.words.join(map(self.label, series), most)
+
+    def is_total(self, series: Series) -> bool:
+        return series not in self._summed
+
+    def largest(self, series: list[Series]) -> list[Series]:
+        """By this month's cases, with the late ones last."""
+        return sorted(series, key=lambda one: 1 if self.counts.late(one) else -self.counts.latest(one))
+
+    @cached_property
+    def _summed(self) -> set[Series]:
+        return set(self.counts.summed)
+
+    @cached_property
+    def coming(self) -> dict[Series, pd.DataFrame]:
+        """Each series' forecasts from this month, with `threshold` and `chance` where there is a threshold."""
+        forecasts = self.facts.forecasts[self.facts.forecasts["origin"] == self.month]
+        rows = forecasts.merge(self.facts.thresholds, how="left", on=["region", "disease", "month"])
+        groups = ((Series(*key), group) for key, group in rows.groupby(["region", "disease"]))
+        return {series: group for series, group in groups if series in self.counts.last_month}

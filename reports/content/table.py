@@ -1,0 +1,118 @@
+"""All diseases in one table. With several regions, a row adds them up."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecasting.panel import Series
+from reports.content.findings import Findings
+from reports.content.outlook import direction
+from reports.content.scope import Scope
+from reports.counts import Figures
+
+SPARKLINE_MONTHS = 24
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    members: list[Series]
+    indented: bool
+    cases: Figures
+    deaths: Figures
+    rate: float
+    status: str  # new, ongoing, or nothing
+    late_since: pd.Period | None  # the last month with a count, if no member has this month's
+    direction: str
+    outlook: str
+
+    @property
+    def sparkline(self) -> str:
+        """An SVG path in a box of 100 by 20, broken where a month is missing."""
+        values = self.cases.history.to_numpy()[-SPARKLINE_MONTHS:]
+        heights = 18 - 16 * values / np.nanmax([1, *values])
+        points = (f"{x:.1f},{y:.1f}" for x, y in zip(np.linspace(2, 98, len(values)), heights, strict=True))
+        runs = (run.split() for run in re.split(r"\S+nan", " ".join(points)))
+        return " ".join(f"M{run[0]} L{' '.join(run)}" for run in runs if run)
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]
+    absent: list[str]  # diseases with no case in the sparkline's months
+
+    @property
+    def has_deaths(self) -> bool:
+        return any(pd.notna(row.deaths.now.value) for row in self.rows)
+
+    @property
+    def has_rates(self) -> bool:
+        return any(pd.notna(row.rate) for row in self.rows)
+
+    @property
+    def has_gaps(self) -> bool:
+        sums = (
+            (r.cases.now, r.cases.last_month, r.cases.last_year, r.cases.year_to_date, r.deaths.now)
+            for r in self.rows
+        )
+        return not all(one.complete for row in sums for one in row)
+
+
+def disease_table(scope: Scope, findings: Findings) -> Table:
+    """By this month's cases, each total followed by its parts."""
+    counts, totals = scope.counts, scope.facts.totals.disease
+    groups: dict[str, list[Series]] = {}
+    for series in counts.active:
+        groups.setdefault(series.disease, []).append(series)
+    parents = {part: total for total in sorted(totals.keys() & groups) for part in totals[total]}
+    rows = {}
+    for disease, group in groups.items():
+        members = [series for series in group if series.region in counts.summed_regions] or group
+        rows[disease] = row(scope, findings, scope.words.name(disease), members, indented=disease in parents)
+
+    def size(disease: str) -> tuple[float, str]:
+        return -np.nan_to_num(rows[disease].cases.now.value, nan=-1), disease
+
+    ordered = [rows[d] for d in sorted(rows, key=lambda d: (size(parents.get(d, d)), d in parents, size(d)))]
+    absent = [r for r in ordered if len(ordered) > 12 and _always_zero(r)]
+    return Table([r for r in ordered if not any(r is other for other in absent)], [r.name for r in absent])
+
+
+def row(scope: Scope, findings: Findings, name: str, members: list[Series], *, indented: bool = False) -> Row:
+    counts = scope.counts
+    statuses = {findings.active[series].status for series in members if series in findings.active}
+    last = max(counts.last_month[series] for series in members)
+    return Row(
+        name,
+        members,
+        indented,
+        counts.figures(members),
+        counts.figures(members, "deaths"),
+        counts.rate(members),
+        min(statuses, default=""),
+        last if last < scope.month else None,
+        *_outlook(scope, members),
+    )
+
+
+def _always_zero(row: Row) -> bool:
+    recent = row.cases.history.iloc[-SPARKLINE_MONTHS:]
+    return recent.notna().all() and not recent.any() and not row.status and not row.deaths.now.value > 0
+
+
+def _outlook(scope: Scope, members: list[Series]) -> tuple[str, str]:
+    """Ranges cannot be added up, so several regions need a total that was forecast as a series."""
+    words, regions = scope.words, {series.region for series in members}
+    wholes = [name for name, parts in scope.facts.totals.region.items() if parts == regions]
+    candidates = members if len(members) == 1 else [Series(name, members[0].disease) for name in wholes]
+    if whole := next((series for series in candidates if series in scope.coming), None):
+        coming = scope.coming[whole].iloc[0]
+        median, span = words.about(coming["median"]), words.span(coming["lower80"], coming["upper80"])
+        return direction(scope, whole), median if span == median else f"{median} ({span})"
+    directions = [direction(scope, series) for series in members if series in scope.coming]
+    if not directions:
+        return "", words.say("no forecast")
+    up, down = directions.count("up"), directions.count("down")
+    return "", words.say("up in {up}, down in {down} of {n}", up=up, down=down, n=len(directions))
