@@ -34,6 +34,20 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     output.print(table, soft_wrap=False)
 
 
+def show_result(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """A query's rows at their full width, since a number folded over two lines is easily misread."""
+    table = Table(*map(str, header), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}" if abs(value) < 1e5 else f"{value:.0f}"
+    return "NULL" if value is None else str(value)
+
+
 def progress(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar on a terminal, and a line per quarter of the work in a log."""
     if messages.is_terminal:

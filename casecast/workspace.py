@@ -7,10 +7,10 @@ from typing import Self
 import pandas as pd
 
 from casecast.settings import Settings, read_settings
+from warehouse.published import PUBLISHED_FILE
 from warehouse.store import Store
 
 SETTINGS_FILE = "casecast.toml"
-PUBLISHED_FILE = "warehouse.duckdb"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 RETIRED_AFTER_MONTHS = 12
+# The parts of an explanation that are not variables; no driver may take one of these names.
+PARTS = ("baseline", "recent_cases", "season", "other_regions", "other_models", "adjustment")
 
 
 class Series(NamedTuple):

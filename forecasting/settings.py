@@ -1,10 +1,104 @@
-from pydantic import BaseModel
+"""The sections of casecast.toml that say what is forecast, and how."""
+
+import re
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from forecasting.models.base import Model
+from forecasting.models.registry import BASELINE, ENSEMBLE, MODELS
+
+ModelNames = Annotated[tuple[str, ...], Field(min_length=1)]
 
 
 class ForecastSettings(BaseModel):
-    models: tuple[str, ...] = ()
-    workers: int | None = None
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    horizon: int = Field(12, ge=1, le=36, strict=True)
+    models: ModelNames = ("ets", "xgboost_pooled")
+    by_disease: dict[str, ModelNames] = {}
+    compare: tuple[str, ...] = ()
+    workers: int | None = Field(None, ge=1, strict=True)
+    dask_scheduler: str | None = None
+
+    def members(self, disease: str) -> tuple[str, ...]:
+        """The ensemble's members. A list that names only the ensemble means the default ones."""
+        listed = dict.fromkeys(name for name in self.by_disease.get(disease, self.models) if name != ENSEMBLE)
+        return tuple(listed) or ForecastSettings().models
+
+    def fitted(self, disease: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((BASELINE, *self.members(disease), *self.compare, ENSEMBLE)))
+
+
+class Disruption(BaseModel):
+    """Months whose counts say little about normal times; by default for every region and disease."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    first: str
+    last: str
+    regions: tuple[str, ...] = ()
+    diseases: tuple[str, ...] = ()
+
+    @field_validator("first", "last")
+    @classmethod
+    def _is_month(cls, text: str) -> str:
+        if not re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])", text):
+            raise ValueError(f"write a month as YYYY-MM, not {text!r}")
+        return text
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.last < self.first:
+            raise ValueError(f"last ({self.last}) is before first ({self.first})")
+        return self
 
 
 class ForecastSections(BaseModel):
     forecast: ForecastSettings = ForecastSettings()
+    models: dict[str, dict[str, Any]] = {}
+    disruptions: tuple[Disruption, ...] = ()
+
+    @cached_property
+    def catalogue(self) -> dict[str, Model]:
+        """Every model by name, with this workspace's options and its own variants."""
+        return MODELS | {name: _configure(name, options) for name, options in self.models.items()}
+
+    def check_model_names(self, names: tuple[str, ...], where: str) -> None:
+        for name in names:
+            if name != ENSEMBLE and name not in self.catalogue:
+                close = get_close_matches(name.lower(), [*self.catalogue, ENSEMBLE], n=1)
+                hint = f"did you mean {close[0]!r}?" if close else "`casecast models` lists them."
+                raise ValueError(f"{where}: there is no model {name!r}; {hint}")
+
+    @model_validator(mode="after")
+    def _models_exist(self) -> Self:
+        self.check_model_names(tuple(self.catalogue), "models")
+        self.check_model_names(self.forecast.models, "forecast.models")
+        self.check_model_names(self.forecast.compare, "forecast.compare")
+        for disease, names in self.forecast.by_disease.items():
+            self.check_model_names(names, f"forecast.by_disease.{disease}")
+        return self
+
+
+def _configure(name: str, options: dict[str, Any]) -> Model:
+    like = options.get("like", name)
+    if name == ENSEMBLE:
+        raise ValueError("models.ensemble: the ensemble has no options; forecast.models lists its members")
+    if name in MODELS and like != name:
+        raise ValueError(f"models.{name}.like: {name!r} is a built-in model; give the variant another name")
+    if not isinstance(like, str) or like not in MODELS:
+        raise ValueError(
+            f"models.{name}: there is no model {like!r}; a variant needs `like` and a model's name"
+        )
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"models.{name}: a model's name takes lower-case letters, digits and underscores")
+    try:
+        return MODELS[like].with_options({key: value for key, value in options.items() if key != "like"})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        key = ".".join(["models", name, *map(str, problem["loc"])])
+        raise ValueError(f"{key}: {reason.removeprefix('Value error, ')}") from None

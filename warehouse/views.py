@@ -11,7 +11,7 @@ from warehouse.store import Connection
 def create_views(connection: Connection) -> None:
     scripts = {path.stem: path.read_text(encoding="utf-8") for path in sorted(SQL.glob("views/*.sql"))}
     uses = {
-        name: sorted(set(re.findall(r"\b(?:from|join) (\w+)", script)) & scripts.keys() - {name})
+        name: sorted(set(re.findall(r"(?<=from |join )\w+|\w+(?=\()", script)) & scripts.keys() - {name})
         for name, script in scripts.items()
     }
     for name in TopologicalSorter(uses).static_order():

@@ -1,5 +1,51 @@
 """Commands that only look things up."""
 
+import csv
+import sys
+from itertools import islice
+from typing import Annotated
+
 import typer
 
+from casecast.cli.options import HERE, Folder, open_workspace
+
 app = typer.Typer()
+
+ROWS_SHOWN = 200
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="SQL in DuckDB's dialect.")],
+    folder: Folder = HERE,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print every row as CSV.")] = False,
+) -> None:
+    """Query the published warehouse."""
+    from casecast.console import show_result, warn
+    from warehouse.published import PUBLISHED_FILE, run_query
+
+    rows = run_query(folder / PUBLISHED_FILE, query)
+    if as_csv:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
+    elif header := next(rows, None):
+        show_result(header, islice(rows, ROWS_SHOWN))
+        if next(rows, None):
+            warn(f"These are the first {ROWS_SHOWN} rows; --csv prints them all.")
+
+
+@app.command()
+def models(
+    name: Annotated[str | None, typer.Argument(help="Show this model's settings.")] = None,
+    folder: Folder = HERE,
+) -> None:
+    """List the models, and say which the workspace uses."""
+    from casecast.catalogue import describe_model, list_models
+    from casecast.workspace import SETTINGS_FILE
+    from forecasting.settings import ForecastSections
+
+    anywhere = folder == HERE and not (folder / SETTINGS_FILE).exists()
+    settings = ForecastSections() if anywhere else open_workspace(folder).settings
+    if name:
+        describe_model(settings, name)
+    else:
+        list_models(settings)

@@ -1,0 +1,70 @@
+"""A made-up province whose drivers' effects are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+YEARS = 10
+DISTRICTS = {"Eastfield": 820_000, "Harbour": 1_450_000, "Highmoor": 310_000, "Westvale": 560_000}
+
+
+@dataclass(frozen=True)
+class SimulatedDisease:
+    name: str
+    rate_per_100k: float
+    peak_month: int
+    seasonality: float
+    fatality: float
+    driver: str
+    delay: int  # months from the driver to the cases
+    effect: float  # on log cases, of one standard deviation of the driver
+
+
+DISEASES = (
+    SimulatedDisease("Dengue", 14, 9, 0.9, 0.002, "rainfall", 2, 0.30),
+    SimulatedDisease("Influenza", 45, 1, 1.0, 0.001, "temperature", 1, -0.25),
+    SimulatedDisease("Tuberculosis", 7, 4, 0.12, 0.02, "pm25", 3, 0.12),
+)
+OUTBREAK = "Harbour", "Dengue", (1.8, 3.5)  # and its multiples in the last two months
+
+
+def simulate(last: pd.Period, seed: int = 0) -> dict[str, pd.DataFrame]:
+    """Long tables by kind of data. Prices and searches are noise: they affect nothing."""
+    random = np.random.default_rng(seed)
+    months = pd.period_range(end=last, periods=12 * YEARS, freq="M")
+
+    def wave(peak_month: int) -> np.ndarray:
+        return np.cos(2 * np.pi * (months.month.to_numpy() - peak_month) / 12)
+
+    def noise(persistence: float) -> np.ndarray:
+        shocks = random.normal(size=len(months)) * np.sqrt(1 - persistence**2)
+        return np.convolve(shocks, persistence ** np.arange(len(months)))[: len(months)]
+
+    cases, weather, air = [], [], []
+    for district, population in DISTRICTS.items():
+        anomaly = {name: noise(0.3) for name in ("rainfall", "temperature", "pm25")}
+        place = pd.DataFrame({"region": district, "month": months})
+        rainfall = 120 * np.exp(0.7 * wave(7) + 0.3 * anomaly["rainfall"])
+        temperature = 19 + 8 * wave(7) + 1.2 * anomaly["temperature"]
+        weather.append(place.assign(rainfall=rainfall.round(1), temperature=temperature.round(1)))
+        air.append(place.assign(pm25=(35 + 10 * wave(1) + 5 * anomaly["pm25"]).round(1)))
+        for disease in DISEASES:
+            push = disease.effect * pd.Series(anomaly[disease.driver]).shift(disease.delay, fill_value=0)
+            log_risk = disease.seasonality * wave(disease.peak_month) + push.to_numpy() + 0.08 * noise(0.7)
+            expected = population / 1e5 * disease.rate_per_100k * np.exp(log_risk)
+            if (district, disease.name) == OUTBREAK[:2]:
+                expected[-2:] *= OUTBREAK[2]
+            counts = random.poisson(expected)
+            deaths = random.binomial(counts, disease.fatality)
+            cases.append(
+                place.assign(disease=disease.name, cases=counts, deaths=deaths, population=population)
+            )
+    calendar = pd.DataFrame({"month": months})
+    return {
+        "cases": pd.concat(cases),
+        "weather": pd.concat(weather),
+        "pollutant": pd.concat(air),
+        "economy": calendar.assign(consumer_prices=(102 + noise(0.9)).round(1)),
+        "search": calendar.assign(fever_searches=(50 + 8 * noise(0.4)).round()),
+    }

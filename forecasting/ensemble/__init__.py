@@ -1,0 +1,1 @@
+"""Combines the members, by how they did at earlier origins."""

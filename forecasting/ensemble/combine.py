@@ -1,0 +1,79 @@
+"""The ensemble's forecast, and its explanation."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from forecasting.ensemble.calibration import calibrate
+from forecasting.ensemble.members import MemberForecast, gather_evidence, line_up
+from forecasting.ensemble.weights import blend, member_skill, normalise
+from forecasting.fits import Fit
+from forecasting.models.random_walk import RandomWalk
+from forecasting.models.registry import ENSEMBLE
+from forecasting.origins import evidence_origins
+from forecasting.panel import Panel, Series
+from forecasting.plan import FitKey
+from forecasting.quantiles import MEDIAN
+from forecasting.tasks import LocalTask
+
+
+def combine(
+    known: Panel, horizon: int, forecasts: Mapping[FitKey, MemberForecast], failed: set[Series]
+) -> list[Fit]:
+    """One fit per series of `known`, from its members' forecasts at that origin and the earlier ones.
+
+    `failed` holds the series for which a member failed, as opposed to being skipped.
+    """
+    names = sorted({key.model for key in forecasts})
+    diseases = np.unique([series.disease for series in known.series], return_inverse=True)[1]
+    current = line_up(known, known.origin, names, horizon, forecasts)
+    if np.isfinite(current).any():
+        evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, forecasts)
+        skill = member_skill(evidence, diseases)
+        weights = normalise(skill, current)
+        past = blend(evidence.quantiles, normalise(skill, evidence.quantiles))
+        combined = calibrate(blend(current, weights), past, evidence.observed, diseases)
+    fits = []
+    for row, series in enumerate(known.series):
+        fit = Fit.begin(ENSEMBLE, known, row)
+        members = {
+            name: found for name in names if (found := forecasts.get(FitKey(name, known.origin, series)))
+        }
+        if members:
+            shares = {name: weights[row, :, names.index(name)] for name in members}
+            choice = {"weights": {name: share.round(4) for name, share in shares.items()}}
+            fit = _explain(replace(fit, choice=choice), fit.counts(combined[row]), members, shares)
+        elif series in failed:
+            fit = replace(fit, status="failed", message="No member gave a forecast.")
+        else:
+            fit = _too_short_for_members(fit, known.select([row]), horizon)
+        fits.append(fit)
+    return fits
+
+
+def _too_short_for_members(fit: Fit, alone: Panel, horizon: int) -> Fit:
+    (walk,) = LocalTask("random_walk", RandomWalk(), alone, (fit.origin,), horizon, {}).run()
+    if walk.quantiles is None:
+        return replace(fit, status=walk.status, message=walk.message)
+    members = {walk.model: MemberForecast(walk.quantiles, {})}
+    fit = replace(fit, choice={"fallback": walk.model})
+    return _explain(fit, walk.quantiles, members, {walk.model: np.ones(horizon)})
+
+
+def _explain(
+    fit: Fit, counts: np.ndarray, members: Mapping[str, MemberForecast], shares: Mapping[str, np.ndarray]
+) -> Fit:
+    # The quantiles of a count are whole numbers.
+    quantiles = counts.round()
+    parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(quantiles)))
+    baselines = [member.contributions["baseline"] for member in members.values() if member.contributions]
+    # A member without an explainer is shown as a step from the others' baseline, not as a whole level.
+    baseline = np.mean(baselines, axis=0) if baselines else np.log1p(fit.last_count)
+    for name, member in members.items():
+        unexplained = {"baseline": baseline, "other_models": np.log1p(member.quantiles[:, MEDIAN]) - baseline}
+        for driver, values in (member.contributions or unexplained).items():
+            parts[driver] += shares[name] * values
+    adjustment = np.log1p(quantiles[:, MEDIAN]) - sum(parts.values())
+    return replace(fit, status="ok", quantiles=quantiles, contributions={**parts, "adjustment": adjustment})

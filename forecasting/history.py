@@ -1,0 +1,46 @@
+"""One series as a local model sees it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from forecasting.gaps import fill_gaps
+from forecasting.panel import Panel, cut
+
+
+@dataclass(frozen=True)
+class History:
+    """From the series' first count to its last. Its drivers trail that month by their lags."""
+
+    panel: Panel
+
+    @classmethod
+    def at(cls, panel: Panel, origin: pd.Period) -> Self | None:
+        """The history of a one-series panel; None if the series had not begun or was retired."""
+        known = cut(panel, origin)
+        if not known.series:
+            return None
+        late = int(known.months_late[0])
+        known = cut(known, origin - late) if late else known
+        first_usual = int(np.isfinite(known.usual_cases[0]).argmax())
+        return cls(known.select([0], slice(first_usual, None)))
+
+    def __len__(self) -> int:
+        return len(self.months)
+
+    @property
+    def months(self) -> pd.PeriodIndex:
+        return self.panel.months
+
+    @cached_property
+    def cases(self) -> np.ndarray:
+        """NaN where a month is missing, or lies in a disruption that has ended."""
+        return self.panel.usual_cases[0]
+
+    @cached_property
+    def log(self) -> np.ndarray:
+        """log(1 + cases), with the gaps filled."""
+        return fill_gaps(np.log1p(self.cases))

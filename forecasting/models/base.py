@@ -1,0 +1,75 @@
+"""What a model is: its settings, and a way from past counts to quantiles of log(1 + cases)."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from forecasting.history import History
+from forecasting.panel import Panel
+
+# What a search chose, or what a fit found. Stored as JSON, so tuples come back as lists.
+Details = Mapping[str, Any]
+
+
+class NotApplicableError(Exception):
+    """The model does not suit this series, as when it is too short. Recorded as skipped, not failed."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Step 1 is the month after the series' last count."""
+
+    quantiles: np.ndarray  # step by level, of log(1 + cases)
+    diagnostics: Details = field(default_factory=dict)
+    # By driver, one value per step, adding up to the median. Empty if the model has no explainer.
+    contributions: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+class Model(BaseModel, ABC):
+    """The fields are the settings under [models.NAME]; the docstring's first line is shown to users."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @property
+    def summary(self) -> str:
+        return (type(self).__doc__ or "").splitlines()[0]
+
+    @property
+    def uses_drivers(self) -> bool:
+        return False
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """A copy with some settings changed, also inside the models that this one is composed of."""
+        values = dict(self)
+        for key, value in options.items():
+            part = values.get(key)
+            nested = isinstance(part, Model) and isinstance(value, Mapping)
+            values[key] = values[key].with_options(value) if nested else value
+        return self.model_validate(values)
+
+
+class LocalModel(Model):
+    """A model of one series."""
+
+    @property
+    def minimum_months(self) -> int:
+        return 1
+
+    def search(self, history: History) -> Details:
+        """The costly choices. The engine makes them each December and reuses them for a year."""
+        return {}
+
+    @abstractmethod
+    def predict(self, history: History, steps: int, choice: Details) -> Prediction: ...
+
+
+class PooledModel(Model):
+    """One model of all series."""
+
+    @abstractmethod
+    def predict(self, panel: Panel, steps: int) -> list[Prediction | NotApplicableError]:
+        """One result for each of the panel's series."""

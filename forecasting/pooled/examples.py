@@ -1,0 +1,128 @@
+"""What the pooled models learn from: a series seen from one month, and the months that followed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecasting.pooled.seasons import group_mean, running_mean
+from forecasting.pooled.states import States
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Inputs are keyed by the part of the explanation that they belong to, and a name."""
+
+    rows: np.ndarray
+    times: np.ndarray
+    level: np.ndarray  # the mean log count of the last twelve months
+    scale: np.ndarray  # the series' typical error
+    # Differences from `level` that the future may repeat, each example by step.
+    terms: dict[tuple[str, str], np.ndarray]
+    # What kind of series this is and what state it is in, each one value per example.
+    context: dict[tuple[str, str], np.ndarray]
+    target: np.ndarray  # example by step, less `level`; NaN where not observed
+
+
+def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: int) -> Examples:
+    level, anomalies = _levels(states)
+    ahead = times[:, None] + np.arange(1, steps + 1)
+    month = (states.month[0] + ahead) % 12
+    now = states.month[times]
+    here = rows[:, None], times[:, None]
+
+    def at(array: np.ndarray) -> np.ndarray:
+        return array[rows, times]
+
+    def back(months: np.ndarray) -> np.ndarray:
+        return states.log[rows[:, None], np.maximum(months, 0)]
+
+    lasting = states.lasting[*here, month]
+    smooth = (states.lasting[*here, (month + 1) % 12] + states.lasting[*here, month - 1]) / 2
+    last_year = ahead - 12 * ((ahead - times[:, None] + 11) // 12)
+    effects = at(states.feast_effects)
+    terms = {
+        ("season", "lasting"): lasting,
+        ("season", "recent"): states.recent[*here, month] - lasting,
+        ("season", "shared"): states.shared[*here, month] - lasting,
+        ("season", "smooth"): smooth - lasting,
+        ("season", "feasts"): (states.feasts[ahead] * effects[:, None]).sum(axis=-1),
+        ("recent_cases", "last year"): back(last_year) - lasting - at(level)[:, None],
+        ("recent_cases", "year before"): back(last_year - 12) - lasting - at(level)[:, None],
+    }
+    lasting_now = states.lasting[rows, times, now]
+    fixed = {
+        ("recent_cases", "now on recent"): states.recent[rows, times, now] - lasting_now,
+        ("recent_cases", "now on shared"): states.shared[rows, times, now] - lasting_now,
+        **{("recent_cases", name): at(values) for name, values in anomalies.items()},
+    }
+    several_regions = (np.bincount(states.diseases)[states.diseases] > 1)[:, None]
+    for name in "month 0", "month 1", "months 3-5", "year 2", "long run":
+        mean = group_mean(anomalies[name], states.diseases, states.weight)
+        fixed["other_regions", name] = at((mean - anomalies[name]) * several_regions)
+    typical = np.sqrt(states.noise * states.drift) + 0.02
+    for name in "month 0", "month 1", "months 3-5", "year 2":
+        mean = group_mean(np.clip(anomalies[name] / typical, -5, 5), states.regions, states.weight)
+        fixed["recent_cases", f"all diseases, {name}"] = at(mean * typical)
+    terms |= {key: np.broadcast_to(values[:, None], ahead.shape) for key, values in fixed.items()}
+
+    record = np.maximum.accumulate(states.log, axis=1)
+    jolt = np.abs(anomalies["month 0"] - anomalies["month 1"])
+    context = {
+        ("recent_cases", "level"): np.log1p(at(level)),
+        ("recent_cases", "last"): np.log1p(at(states.log)),
+        ("recent_cases", "noise"): np.log(at(states.noise) + 0.01),
+        ("recent_cases", "drift"): np.log((at(states.drift) + 0.01) / (at(states.noise) + 0.01)),
+        ("recent_cases", "jolts"): np.log((at(running_mean(jolt, 0.75)) + 0.01) / (at(states.noise) + 0.01)),
+        ("recent_cases", "headroom"): np.log1p(at(record - level) / at(typical)),
+        ("recent_cases", "zeros"): at(running_mean(states.log == 0, 0.92)),
+        ("recent_cases", "age"): np.log(np.minimum(at(states.age), 60) / 60),
+        ("season", "gain"): np.log((at(states.raw_noise) + 0.01) / (at(states.noise) + 0.01)),
+        ("season", "size"): np.log1p(at(states.lasting).std(axis=1) / at(typical)),
+        ("season", "now"): lasting_now / (at(states.lasting).std(axis=1) + 0.05),
+        ("season", "sine"): np.sin(now * np.pi / 6),
+        ("season", "cosine"): np.cos(now * np.pi / 6),
+    }
+    future = np.pad(states.observed, ((0, 0), (0, steps)), constant_values=np.nan)
+    target = future[rows[:, None], ahead] - at(level)[:, None]
+    return Examples(rows, times, at(level), at(typical), terms, context, target)
+
+
+def _levels(states: States) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The twelve-month level, and how far other spans lie from it once the season is taken out."""
+    columns = np.arange(states.log.shape[1])
+
+    def span(first: int, last: int) -> np.ndarray:
+        total = np.zeros(states.log.shape, np.float32)
+        for lag in range(first, last + 1):
+            then = np.maximum(columns - lag, 0)
+            feast = (states.feast_effects * states.feasts[then]).sum(axis=-1) if lag < 3 else 0
+            total += states.log[:, then] - states.lasting[:, columns, (states.month - lag) % 12] - feast
+        return total / (last - first + 1)
+
+    level = span(0, 11)
+    spans = {
+        "month 0": span(0, 0),
+        "month 1": span(1, 1),
+        "month 2": span(2, 2),
+        "months 3-5": span(3, 5),
+        "months 6-8": span(6, 8),
+        "year 2": span(12, 23),
+        "year 3": span(24, 35),
+        "long run": running_mean(np.where(states.age > 0, level, np.nan), 0.985),
+    }
+    return level, {name: values - level for name, values in spans.items()}
+
+
+def training_points(states: States, limit: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and times with a count and something to predict; past `limit`, a sample that favours recent ones."""
+    seen = np.isfinite(states.observed)
+    rows, times = np.nonzero(seen[:, :-1] & seen[:, 1:])
+    if len(rows) > limit:
+        chance = recency(states, times) * (states.weight[rows, times] + 0.2)
+        keep = np.random.default_rng(seed).choice(len(rows), limit, replace=False, p=chance / chance.sum())
+        rows, times = rows[keep], times[keep]
+    return rows, times
+
+
+def recency(states: States, times: np.ndarray) -> np.ndarray:
+    return 0.5 ** ((len(states.month) - 1 - times) / 96)

@@ -1,0 +1,94 @@
+"""Each series' level, season and noise as they stood in every past month."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from forecasting.gaps import fill_gaps
+from forecasting.panel import Panel
+from forecasting.pooled.feasts import feast_shares
+from forecasting.pooled.seasons import group_mean, running_mean, running_profile, running_sum
+
+
+@dataclass(frozen=True)
+class States:
+    """Arrays are series by month, and profiles have a third axis for the calendar month."""
+
+    observed: np.ndarray  # log(1 + cases), NaN where missing
+    log: np.ndarray  # the same with gaps filled, and the first value repeated before the series began
+    month: np.ndarray  # the calendar month of each column, from 0
+    age: np.ndarray  # months since the series began
+    diseases: np.ndarray
+    regions: np.ndarray
+    lasting: np.ndarray  # a profile with a long memory
+    recent: np.ndarray  # one with a short memory
+    shared: np.ndarray  # the disease's lasting profile over all regions
+    feasts: np.ndarray  # month by feast, running on past the origin
+    feast_effects: np.ndarray  # series by month by feast
+    noise: np.ndarray  # the typical monthly change that the season does not explain
+    raw_noise: np.ndarray  # the typical monthly change
+    drift: np.ndarray  # the typical change over twelve months
+    weight: np.ndarray  # how much a series says about its group: little if it is small or has not begun
+
+    @classmethod
+    def of(cls, panel: Panel, steps: int) -> Self:
+        observed = np.log1p(panel.usual_cases)
+        log = np.array([fill_gaps(row) for row in observed])
+        month = panel.months.month.to_numpy() - 1
+        diseases = np.unique([series.disease for series in panel.series], return_inverse=True)[1]
+        regions = np.unique([series.region for series in panel.series], return_inverse=True)[1]
+        age = np.cumsum(np.isfinite(log), axis=1)
+        changes = np.diff(log, prepend=np.nan)
+        yearly = log - pd.DataFrame(log).shift(12, axis=1).to_numpy()
+        raw_noise = running_mean(np.abs(changes), 0.96, 0.3, 1)
+        yearly_noise = running_mean(np.abs(np.diff(yearly, prepend=np.nan)), 0.98, 0.3, 1)
+        lasting = running_profile(log, month, 0.9, 2 * yearly_noise)
+        recent = running_profile(log, month, 0.6, 3 * yearly_noise)
+        weight = np.where(np.isfinite(log), 1 - np.exp(-running_mean(np.expm1(log), 0.95) / 10), 0)
+        columns = np.arange(len(month))
+        before = np.maximum(columns - 1, 0)
+        surprise = changes - (lasting[:, before, month] - lasting[:, before, month - 1])
+        noise = running_mean(np.abs(surprise), 0.95, 0.3, 1)
+        feasts = feast_shares(pd.period_range(panel.months[0], periods=len(month) + steps))
+        return cls(
+            observed=observed,
+            log=pd.DataFrame(log).bfill(axis=1).ffill(axis=1).to_numpy(np.float32),
+            month=month,
+            age=age,
+            diseases=diseases,
+            regions=regions,
+            lasting=lasting,
+            recent=recent,
+            shared=group_mean(lasting, diseases, weight * (age > 12)),
+            feasts=feasts,
+            feast_effects=_feast_effects(surprise, noise, feasts[: len(month)], diseases),
+            noise=noise,
+            raw_noise=raw_noise,
+            drift=running_mean(np.abs(yearly), 0.97, 0.4, 2),
+            weight=weight,
+        )
+
+
+def _feast_effects(
+    surprise: np.ndarray, noise: np.ndarray, feasts: np.ndarray, diseases: np.ndarray
+) -> np.ndarray:
+    """Running ridge regressions, shrunk from the series to its disease to the panel to no effect."""
+    moves = np.diff(feasts, axis=0, prepend=feasts[:1])
+    precision = np.where(np.isfinite(surprise), 1 / (1.5 * noise + 0.02) ** 2, 0)[..., None]
+    clipped = np.clip(surprise, -3 * noise, 3 * noise)[..., None]
+    evidence = running_sum(precision * moves * clipped, 0.995)
+    information = running_sum(precision * moves**2, 0.995)
+    effect = np.zeros(evidence.shape)
+    ones = np.ones(surprise.shape)
+    for groups, prior_spread in (
+        (np.zeros_like(diseases), 0.05),
+        (diseases, 0.07),
+        (np.arange(len(diseases)), 0.04),
+    ):
+        # Series in a group share their shocks, so their evidence is averaged and only partly added up.
+        size = np.sqrt(np.bincount(groups)[groups])[:, None, None]
+        left = size * group_mean(evidence - information * effect, groups, ones)
+        effect = effect + left / (size * group_mean(information, groups, ones) + prior_spread**-2)
+    return effect

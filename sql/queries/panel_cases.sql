@@ -1,0 +1,3 @@
+select region, disease, month, cases, deaths, population
+from cases_as_of($as_of)
+where cases is not null
