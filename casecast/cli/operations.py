@@ -1,5 +1,8 @@
 """Looking after a workspace: its state, its mail, its backups and exports."""
 
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -34,3 +37,46 @@ def resend(address: str, folder: Folder = HERE, audience: AudienceName = None) -
 
     with start_run(open_workspace(folder), "resend", publishes=True) as run:
         resend(run, address, audience)
+
+
+@app.command(rich_help_panel=PANEL)
+def status(folder: Folder = HERE) -> None:
+    """Show runs, sources, failed fits and deliveries. Exits with 1 if something needs attention."""
+    from casecast.status import status
+
+    status(open_workspace(folder))
+
+
+@app.command(rich_help_panel=PANEL)
+def backup(
+    to: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default store/backups.")] = None,
+    folder: Folder = HERE,
+) -> None:
+    """Archive the settings, the store and the bulletins."""
+    from casecast.backup import backup
+    from casecast.console import say
+
+    say(f"Backup: {backup(open_workspace(folder), to)}")
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    PARQUET = "parquet"
+    HUBVERSE = "hubverse"
+
+
+@app.command(rich_help_panel=PANEL)
+def export(
+    to: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default under exports/.")] = None,
+    folder: Folder = HERE,
+    file_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.CSV,
+    view: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this view; may be given several times.")
+    ] = None,
+    issued: Annotated[bool, typer.Option("--issued", help="Leave out retrospective forecasts.")] = False,
+) -> None:
+    """Write cases, forecasts and scores to a new folder."""
+    from casecast.console import say
+    from casecast.export import export
+
+    say(f"Export: {export(open_workspace(folder), to, file_format, view or (), issued_only=issued)}")

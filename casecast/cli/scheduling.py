@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -61,3 +62,12 @@ def alert(subject: str, text: str, folder: Folder = HERE) -> None:
     from casecast.alert import alert
 
     alert(folder, subject, text)
+
+
+@app.command(rich_help_panel=PANEL)
+def dags() -> None:
+    """Print where the file of Airflow DAGs is."""
+    package = Path(__file__).parents[1]
+    # A wheel carries the folder inside this package; a checkout has it at the top.
+    folder = package / "dags" if (package / "dags").is_dir() else package.parent / "dags"
+    print(folder / "casecast_dags.py")

@@ -1,1 +1,5 @@
-select table_name from duckdb_tables() where schema_name = 'history' order by table_name
+select table_name, list(column_name order by column_index)
+from duckdb_columns()
+where schema_name = 'history'
+group by table_name
+order by table_name
