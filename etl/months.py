@@ -54,7 +54,7 @@ def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     # Markets and offices close at weekends and on holidays, so their full months have fewer days.
     fullest = (months["days"] / length).groupby([months["region"], months["variable"]]).transform("max")
     open_days = length * fullest.where(fullest.between(0.6, 0.8), 1)
-    covered = months["days"] >= statistic.map(LEAST_COVERED) * open_days
+    covered = months["days"] >= statistic.map(LEAST_COVERED).astype(float) * open_days
     last = months["month"] == months.groupby(VARIABLE)["month"].transform("max")
     unfinished = last & (length - months["reach"] > np.where(open_days < length, 3, 0))
     return months.loc[covered & ~unfinished, [*VARIABLE, "month", "value", "kind", "unit"]]

@@ -2,23 +2,26 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from etl.source import DriverKind, Statistic
 
-# For each role, the headers that have it. Where a table has several, the earliest pattern wins.
+_NUMBER_OF = "((no|number|num|n) (of )?)?"
+# For each role, the headers that have it, as `plain` writes them. Where a table has several, the earliest wins.
 _ROLES = {
-    "year": ["year|yr|epi year|iso year|mmwr year|calendar year|年|年份|年度"],
+    "year": ["(epi |iso |mmwr |calendar |report |reporting )?(year|yr)|年|年份|年度"],
     "date": [
-        "(date of )?(report|notification)( date)?|(reported|notified)( date| on)?|date (reported|notified)|报告日期",
-        "date|日期|year ?month|month year|年月|(time )?period|time|时间|统计时间|datetime|ds|timestamp",
-        "(epi|epidemiological|iso|mmwr|year|calendar)? ?week( no| number| (start|end|beginn)(ing)?( date)?)?|周|周次|星期",
-        "(report |reporting )?month( name| no| number)?|mon|月|月份|day",
-        "(date of )?(diagnosis|onset)( date)?|诊断日期|诊断时间|发病日期|quarter|季度",
+        "year ?month|month year|年月|(time |reporting )?period",
+        "date|日期|time|时间|统计时间|date ?time|ds|timestamp|week (start|end|beginn)(ing)?( date)?",
+        "(epi|epidemiological|iso|mmwr|year|calendar)? ?week( no| number)?|周|周次",
+        "(report |reporting )?month( name| no| number| start| end)?|mon|月|月份",
+        "(date (of )?)?(report|notification|reported|notified)( date| on)|date (of )?(report|notifi).*|报告日期",
+        "day|(date of )?(diagnosis date|onset( date)?)|诊断日期|诊断时间|发病日期|quarter|季度",
         ".* date|date .*|.*日期",
     ],
     "day": ["day|日"],
     "region": [
-        "region( name)?|location( name)?|地区|地区名称|区域",
+        "(region|location)( name)?|地区|地区名称|区域",
         "(district|county|municipality|city|lga|区县|县区|区|县|城市|地市|市)( name|名称)?",
         "(province|state|prefecture|area|place|reporting area|org ?unit|organisation unit)( name)?|省|省份|省市",
         "station( name)?|site|監測站|监测站|站点|country( name)?|国家|entity",
@@ -26,55 +29,64 @@ _ROLES = {
     ],
     "disease": [
         "disease( name)?|condition|health topic|illness|病种|疾病|病名|(疾病|病种)名称|疾病病种|传染病",
-        "diagnosis",
+        "diagnosis|pathogen|disease code",
     ],
     "cases": [
-        "((no|number|num|n) (of )?)?(disease |reported |new |notified |confirmed |total )?cases|case counts?"
-        "|notifications|发病数|病例数|发病人数|报告发病数|报告病例数|病例|发病"
+        f"{_NUMBER_OF}(disease |reported |new |notified |confirmed |monthly |weekly )?cases|case counts?"
+        "|notifications|(报告)?(发病|病例)(数|人数)?",
+        "total cases|cases total",
     ],
-    "deaths": ["((no|number|num|n) (of )?)?(reported |new |total )?deaths?|死亡数|死亡人数|死亡"],
+    "deaths": [f"{_NUMBER_OF}(reported |new )?deaths?|死亡(数|人数)?", "total deaths"],
     "population": ["(total )?population( total)?|pop|residents|人口|人口数|常住人口|总人口"],
-    "variable": [
-        "variable|indicator|data series|series|keyword|pollutant|parameter|指标|关键词|(空[氣气])?污染物"
-    ],
-    "value": ["(num |obs )?value|count|number|n|数值|值|数量|例数|index|指数"],
+    "variable": ["variable|indicator|data series|series|keyword|pollutant|parameter|指标|关键词|(空[氣气])?污染物"],
+    "value": ["(num |obs )?value|count|number|n|数值|值|数量|例数", "index|指数"],
     "unit": ["units?|单位|單位"],
     "latitude": ["lat|latitude|纬度"],
     "longitude": ["lon|long|lng|longitude|经度"],
 }
 _KINDS: dict[DriverKind, str] = {
-    "search": r"search|trend|google|baidu|pageview|wiki|搜索|百度",
+    "search": r"search|trends|google|baidu|page ?view|wiki|搜索|百度",
     "pollutant": r"\b(pm ?(2 ?5|10)|o3|no2|nox|so2|co|aqi|psi)\b|ozone|pollut|air quality|污染|氧化|臭氧|颗粒",
-    "weather": r"temp|rain|precip|humid|wind|sun|pressure|dew|snow|\b(t ?(min|max|mean|avg)|rh|prcp)\b"
-    r"|温|雨|降水|湿|风|日照|气压",
-    "economy": r"\b(cpi|ppi|gdp|im ex)\b|price|income|employ|wage|retail|stock|export|import|budget|invest"
+    "weather": r"\b(mean|max|min|avg)?temp|\brain|precip|humid|\bwind|\bsun|pressure|\bdew|snow"
+    r"|\b(t ?(min|max|mean|avg)|rh|prcp)\b|温|雨|降水|湿|风速|日照|气压",
+    "economy": r"\b(cpi|ppi|gdp|im ex|exports?|imports?)\b|price|income|employ|wage|retail|stock|budget|invest"
     r"|industr|sales|factory|价格|收入|失业|生产总值|投资",
 }
-_AMOUNTS = r"rain|precip|prcp|snowfall|sunshine|pageviews|\bdays\b|降水|降雨|雨量|日照时数"
+_AMOUNTS = r"\brain|precip|prcp|snowfall|sunshine|page ?views|\bdays\b|降水|降雨|雨量|日照时数"
 _NOT_AMOUNTS = r"mean|\bav(g|r|erage)|\bmax|\bmin|\bper\b|rate|平均|最"
 _RESTATEMENTS = (
-    r"inciden|\brates?\b|per ?(100|1000|10000|100000|100 000|100k|million|capita)|mortality|fatality|cumul"
-    r"|\b(cases?|deaths?|cfr)\b|发病|死亡|病死|病例|累计"
+    r"inciden|^(\w+ )?(attack|notification|crude) rate|^rates?\b|per ?(10+|100 000|100k|million)\b|mortality"
+    r"|fatality|cumul|\b(cases?|deaths?|cfr)\b|发病|死亡|病死|病例|累计"
 )
-_CODES = r"\b(id|code|no|index|row|unnamed|fips|zip|geocode|lat|lon|latitude|longitude)\b( \d+)?$|^$|编码|代码|序号|编号"
-_PERSONAL = r"\b(age|sex|gender|patient|birth|dob|onset|outcome|(case|record) (id|no|number))\b|^(id|name)$|年龄|性别|姓名|卡片|发病日期"
+_CODES = r"\b(id|code|fips|zip|geocode)$|^(no|row|row (no|number)|x|(unnamed|column) \d+|)$|编码|代码|序号|编号"
+_IDENTIFIERS = r"\bpatient\b|\b(case|record|notification) (id|no|number)\b|^(id|(full )?name)$|姓名|卡片|身份证"
+_PERSONAL = r"\b(age|sex|gender|birth|dob|onset|outcome|phone|address)\b|年龄|性别|发病日期|电话|住址"
 _TOTALS = (
-    r"(grand |sub ?)?total|all|all (regions|districts|diseases|provinces)|全国|全省|全市|.*(合计|总计|小计)"
+    r"(grand |sub ?|annual |year )?totals?|all( (regions|districts|diseases|provinces|ages))?|both sexes"
+    r"|全国|全省|全市|全年|.*(合计|总计|小计)"
+)
+_DISEASES = (
+    r"fever|itis\b|osis\b|dengue|malaria|measles|cholera|influenza|\b(flu|tb|hiv|aids|hfmd)\b|pox|mumps|covid"
+    r"|typh|pertussis|syphilis|diarrh|disease|[病炎热疹疾]|结核|感冒"
 )
 
 
+@lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """`No._of_Cases`, `noOfCases` and ` NO OF CASES ` all become `no of cases`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header[:200]))
     return re.sub(r"[\W_]+", " ", spaced).strip().casefold()
 
 
 def rank(header: str, role: str) -> int | None:
     """How usual the header is for the role, 0 being the most; None if it is not one of the role's."""
-    words = plain(re.sub(r"(?<=.)[(（\[].*[)）\]]\s*$", "", header))
+    # A remark in brackets is passed over, unless it makes a rate or a multiple of a count.
+    remark = re.search(r"(?<=.)[(（\[](?!.*(000|万|千|%|per |thousand|million|cumul)).*[)）\]]$", header[:200])
+    words = plain(header[: remark.start()] if remark else header)
     return next((n for n, pattern in enumerate(_ROLES[role]) if re.fullmatch(pattern, words)), None)
 
 
+@lru_cache(maxsize=4096)
 def has_role(header: str) -> bool:
     return any(rank(header, role) is not None for role in _ROLES)
 
@@ -93,13 +105,20 @@ def restates_cases(header: str) -> bool:
 
 
 def is_code(header: str) -> bool:
-    return kind_of(header) == "other" and bool(re.search(_CODES, plain(header)))
+    return header != "NO" and bool(re.search(_CODES, plain(header)))  # NO is a gas, and Norway
+
+
+def is_identifier(header: str) -> bool:
+    return bool(re.search(_IDENTIFIERS, plain(header)))
 
 
 def is_personal(header: str) -> bool:
-    return bool(re.search(_PERSONAL, plain(header)))
+    return is_identifier(header) or bool(re.search(_PERSONAL, plain(header)))
 
 
 def names_a_total(name: str) -> bool:
-    # ALL is also a leukaemia, and an abbreviation of places.
-    return name != "ALL" and bool(re.fullmatch(_TOTALS, plain(name)))
+    return name != "ALL" and bool(re.fullmatch(_TOTALS, plain(name)))  # ALL is also a leukaemia
+
+
+def names_a_disease(name: str) -> bool:
+    return bool(re.search(_DISEASES, plain(name)))

@@ -1,10 +1,13 @@
 """A source that is a file, a glob, a folder or a URL."""
 
-from typing import Literal, Self
+import codecs
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from etl.source import Context, DriverKind, Observations, Section, Source
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Field(min_length=1)]
 
 
 class Columns(Section):
@@ -12,13 +15,16 @@ class Columns(Section):
 
     date: str | None = None
     year: str | None = None
-    region: str | None = None
-    disease: str | None = None
+    region: Names | None = None  # several are joined, as in "Measles / 0-4"
+    disease: Names | None = None
     cases: str | None = None
     deaths: str | None = None
     population: str | None = None
-    variable: str | None = None
+    variable: Names | None = None
     value: str | None = None
+
+    def chosen(self) -> dict[str, tuple[str, ...]]:
+        return {role: (names,) if isinstance(names, str) else names for role, names in self if names}
 
 
 class Correction(Section):
@@ -27,7 +33,7 @@ class Correction(Section):
     line: int = Field(ge=1)
     was: str
     now: str
-    column: str | None = None
+    column: int | None = Field(None, ge=1)
     file: str | None = None
 
 
@@ -37,21 +43,32 @@ class FileSource(Source):
     sheet: str | None = None
     encoding: str | None = None
     columns: Columns = Columns()
-    across: Literal["diseases", "regions"] | None = None  # what the columns of a wide table are
     line_list: bool | None = None
+    undated: Literal["refuse", "skip"] = "refuse"
+    overlap: Literal["add", "replace"] | None = None
     region: str | None = Field(None, min_length=1)
     disease: str | None = Field(None, min_length=1)
     variable: str | None = Field(None, min_length=1)
     national: bool = False
     drivers: dict[str, DriverKind] | None = None  # by default none of a case file, all of a driver file
-    where: dict[str, str | tuple[str, ...]] = {}
+    where: dict[str, Names] = {}
+    sum_over: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    step: Literal["day", "week", "month"] | None = None  # what a full date stands for
     weeks: Literal["iso", "mmwr"] | None = None
     week_dates: Literal["start", "end"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     missing: tuple[str, ...] = ()
     corrections: tuple[Correction, ...] = ()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            return codecs.lookup(name).name.removesuffix("-sig")
+        except LookupError:
+            raise ValueError(f'{name!r} is not an encoding, such as "utf-8" or "gb18030"') from None
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

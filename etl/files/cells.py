@@ -1,0 +1,177 @@
+"""Reads any kind of file as sheets of text cells. Content decides the kind, since names often lie."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO, TextIOWrapper
+from itertools import islice, zip_longest
+from xml.etree import ElementTree
+
+import pandas as pd
+from charset_normalizer import from_bytes
+from pyarrow import ArrowException, parquet
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from etl.errors import SourceError
+from etl.files.locate import File
+from etl.files.settings import FileSource
+
+MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+_XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_CHUNK_ROWS = 20_000
+
+Row = tuple[int, list[str]]  # with its line
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str  # as messages call it
+    cells: pd.DataFrame  # stripped text, by line and column number
+    widths: pd.Series | None = None  # in a text file, the fields on each line
+    separator: str | None = None
+
+
+def read_sheets(file: File, source: FileSource) -> list[Sheet]:
+    start = file.content[:2000]
+    if start.startswith(b"PAR1"):
+        return [_parquet(file)]
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _chosen(file, _workbook(file), source.sheet)
+    if re.match(rb"(?s)\W*<.*urn:schemas-microsoft-com:office:spreadsheet", start):
+        return _chosen(file, _xml_workbook(file), source.sheet)
+    if re.match(rb"(?i)\W*<(!doctype|!--|html|head|body|h1|\?xml)|\s*\[?\s*\{|%PDF", start):
+        raise SourceError(
+            f"{file.name}, line 1: this is HTML, XML, JSON or PDF, not a table; perhaps an error or login page. "
+            "Download it again, as CSV or Excel."
+        )
+    return [_text(file, source.encoding)]
+
+
+def _text(file: File, encoding: str | None) -> Sheet:
+    match = from_bytes(file.content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9).best()
+    if match is None:
+        raise SourceError(f'{file.name} could not be read as text. Save it as UTF-8, or set `encoding = "…"`.')
+    codec = match.encoding
+
+    def rows(separator: str, strict: bool) -> Iterator[Row]:
+        lines = TextIOWrapper(BytesIO(file.content), "utf-8-sig" if codec == "utf_8" else codec, newline="")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for fields in reader:
+                yield line, fields
+                line = reader.line_num + 1
+        except csv.Error:
+            raise SourceError(
+                f"{file.name}, line {line}: a quoted cell does not end properly. Close the quotation mark, "
+                "or export the file again if it is truncated."
+            ) from None
+
+    def evenness(separator: str) -> int:
+        widths = Counter(len(fields) for _, fields in islice(rows(separator, strict=False), 200))
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    del match  # it holds a decoded copy
+    separator = max("\t;,|", key=evenness)
+    return Sheet(file.name, *_grid(file.name, rows(separator, strict=True)), separator)
+
+
+def _grid(name: str, rows: Iterable[Row]) -> tuple[pd.DataFrame, pd.Series]:
+    """Built in chunks, since Python's strings take many times the memory of the frame's."""
+    frames, widths, remaining, columns = [], [], iter(rows), 0
+    while chunk := list(islice(remaining, _CHUNK_ROWS)):
+        lines, fields = zip(*chunk, strict=True)
+        widths.append(pd.Series(map(len, fields), lines))
+        columns = max(columns, widths[-1].max())
+        _check_shape(name, lines[-1], columns)
+        cells = enumerate(zip_longest(*fields, fillvalue=""))
+        frames.append(pd.DataFrame({n: pd.Series(c, dtype="str").str.strip() for n, c in cells}, range(len(lines))))
+    if not frames:
+        return pd.DataFrame(), pd.Series()
+    width = pd.concat(widths)
+    return pd.concat(frames).fillna("").set_axis(width.index), width
+
+
+def _check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise SourceError(
+            f"{name} is over the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. "
+            "Export fewer columns, or split it into a folder of files."
+        )
+
+
+def _chosen(file: File, sheets: dict[str, list[Row]], wanted: str | None) -> list[Sheet]:
+    if wanted is not None and wanted not in sheets:
+        raise SourceError(f"{file.name} has no sheet {wanted!r}. Set `sheet` to one of: {', '.join(sheets)}.")
+    return [
+        Sheet(f"{file.name}, sheet {name}" if len(sheets) > 1 else file.name, _grid(file.name, rows)[0])
+        for name, rows in sheets.items()
+        if wanted in (None, name)
+    ]
+
+
+def _workbook(file: File) -> dict[str, list[Row]]:
+    sheets = {}
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(file.content))
+        for name in (about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible):
+            sheet = book.get_sheet_by_name(name)
+            _check_shape(file.name, sheet.total_height, sheet.total_width)
+            rows = [list(map(_as_text, row)) for row in sheet.to_python(False, preserve_errors=True)]
+            is_ods = file.content[30:38] == b"mimetype"  # whose merged cells the library does not give
+            for (top, left), (bottom, _) in [] if is_ods else sheet.merged_cell_ranges:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
+            sheets[name] = list(enumerate(rows, start=1))
+    except CalamineError:
+        raise SourceError(f"{file.name} is truncated, damaged or encrypted. Save the workbook again.") from None
+    return sheets
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, float):
+        # With a fourth decimal, 1.234 cannot be taken for a thousand.
+        return re.sub(r"\.\d{3}$", r"\g<0>0", f"{cell:.15g}")
+    return str(cell)
+
+
+def _xml_workbook(file: File) -> dict[str, list[Row]]:
+    """Excel 2003 XML, which gives a row or cell an index where it skips some."""
+    sheets: dict[str, list[Row]] = {}
+    try:
+        for sheet in ElementTree.fromstring(file.content.lstrip()).iter(f"{_XML}Worksheet"):
+            rows = sheets[sheet.get(f"{_XML}Name", "")] = []
+            for row in sheet.iter(f"{_XML}Row"):
+                cells: list[str] = []
+                for cell in row.iter(f"{_XML}Cell"):
+                    column = int(cell.get(f"{_XML}Index", len(cells) + 1))
+                    merged = int(cell.get(f"{_XML}MergeAcross", 0))
+                    _check_shape(file.name, 1, column + merged)
+                    text = "".join(part for data in cell.findall(f"{_XML}Data") for part in data.itertext())
+                    cells += [""] * (column - 1 - len(cells)) + [text] + [""] * merged
+                rows.append((int(row.get(f"{_XML}Index", rows[-1][0] + 1 if rows else 1)), cells))
+    except (ElementTree.ParseError, ValueError):
+        raise SourceError(f"{file.name} is truncated or damaged. Download it again.") from None
+    return sheets
+
+
+def _parquet(file: File) -> Sheet:
+    try:
+        about = parquet.read_metadata(BytesIO(file.content))
+        _check_shape(file.name, about.num_rows, about.num_columns)
+        table = pd.read_parquet(BytesIO(file.content))
+    except (ArrowException, OSError):
+        raise SourceError(f"{file.name} is truncated or damaged. Export it again.") from None
+    table = table.reset_index(drop=not any(table.index.names))
+    columns = {
+        n: pd.concat([pd.Series([str(name)]), column.astype("str").fillna("").str.strip()], ignore_index=True)
+        for n, (name, column) in enumerate(table.items())
+    }
+    return Sheet(file.name, pd.DataFrame(columns).rename(index=lambda row: row + 1), separator=",")

@@ -1,0 +1,125 @@
+"""Finds a source's files, oldest first, and unpacks them."""
+
+import bz2
+import glob
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+from typing import IO
+from urllib.parse import unquote, urlsplit
+
+from etl.errors import SourceError
+from etl.files.settings import FileSource
+
+MAX_BYTES = 1 << 30  # after unpacking; about 15 million rows of a line list
+MAX_WORKBOOK_BYTES = 1 << 29
+
+_SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".parquet"}
+_ARCHIVES = {".gz", ".bz2", ".xz", ".zip"}
+_COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_ONE_COPY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+
+
+def find_files(source: FileSource, folder: Path) -> Iterator[File]:
+    if source.url:
+        from etl.services.http import download
+
+        name = PurePosixPath(unquote(urlsplit(source.url).path)).name or "the download"
+        yield from _unpack(name, BytesIO(download(source.url, MAX_BYTES)))
+        return
+    for path in _oldest_first(find_paths(str(source.path), folder)):
+        try:
+            _check_size(path.name, path.stat().st_size)
+            with path.open("rb") as stream:
+                yield from _unpack(path.name, stream)
+        except OSError as error:
+            raise SourceError(f"{path.name} could not be opened: {error.strerror}.") from None
+
+
+def find_paths(pattern: str, folder: Path) -> list[Path]:
+    place = folder / Path(pattern).expanduser()
+    if place.is_file():
+        return [place]
+    if place.is_dir():
+        paths = [path for path in place.iterdir() if path.suffix.lower() in _SUFFIXES | _ARCHIVES]
+    else:
+        # Path.glob takes no absolute pattern.
+        matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        paths = [folder / match for match in matches]
+    if files := [path for path in paths if path.is_file() and not _is_litter(path.name)]:
+        return files
+    raise SourceError(f"There is no file at {place}. Put one there, or correct `path`.")
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower().startswith("readme")
+
+
+def _oldest_first(paths: list[Path]) -> list[Path]:
+    """By the time of saving. A copied folder has lost those times, so there dates in the names decide."""
+    saved = sorted((path.stat().st_mtime, path) for path in paths)
+    batches = [[saved[0][1]]]
+    for (before, _), (time, path) in pairwise(saved):
+        if time - before > _ONE_COPY_SECONDS:
+            batches.append([])
+        batches[-1].append(path)
+    return [path for batch in batches for path in _by_date_in_name(batch)]
+
+
+def _by_date_in_name(paths: list[Path]) -> list[Path]:
+    dates = {path: re.search(r"(20\d\d)[-_.年]?(\d\d?)(?:[-_.月]?(\d\d?))?", path.name) for path in paths}
+    numbers = {path: [int(part) for part in date.groups("0")] for path, date in dates.items() if date}
+    return sorted(paths, key=numbers.__getitem__) if len(numbers) == len(paths) else paths
+
+
+def _unpack(name: str, stream: IO[bytes]) -> Iterator[File]:
+    start = stream.read(8)
+    stream.seek(0)
+    try:
+        if start.startswith(b"PK\x03\x04"):
+            yield from _unzip(name, stream)
+            return
+        if opener := next((call for magic, call in _COMPRESSED.items() if start.startswith(magic)), None):
+            with opener(stream) as unpacked:  # type: ignore[operator]
+                size = 0
+                while chunk := unpacked.read(1 << 24):  # measured first, so that too much is never held
+                    _check_size(name, size := size + len(chunk))
+                unpacked.seek(0)
+                yield File(name, unpacked.read())
+        else:
+            yield File(name, stream.read())
+    except (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+        raise SourceError(f"{name} is truncated, damaged or encrypted. Save or download it again.") from None
+
+
+def _unzip(name: str, stream: IO[bytes]) -> Iterator[File]:
+    with zipfile.ZipFile(stream) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            _check_size(name, size, MAX_WORKBOOK_BYTES)
+            stream.seek(0)
+            yield File(name, stream.read())
+            return
+        _check_size(name, size)
+        for member in sorted(archive.infolist(), key=lambda member: (member.date_time, member.filename)):
+            path = PurePosixPath(member.filename)
+            if path.suffix.lower() in _SUFFIXES and not _is_litter(path.name):
+                yield from _unpack(f"{name}/{path.name}", BytesIO(archive.read(member)))
+
+
+def _check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise SourceError(f"{name} is over the limit of {limit >> 20:,} MB. Split it into a folder of files.")

@@ -1,0 +1,138 @@
+"""A laid-out table as observations, one for each series and period."""
+
+import pandas as pd
+
+from etl.errors import SourceError
+from etl.files.layout import Layout
+from etl.files.numbers import is_numeric, read_numbers
+from etl.names import among, fold, translate
+from etl.source import EVERY_REGION, Observations
+from etl.vocabulary import is_code, is_personal
+
+_FIGURES = ["cases", "deaths", "population", "value"]
+
+
+def observe(layout: Layout) -> Observations:
+    kind = layout.table.source.kind
+    if kind == "population":
+        rows = _figures(layout, ["region"], "population", "population")
+        return Observations(population=_once(layout, rows.dropna(subset="population"), ["region"]))
+    if kind != "cases":
+        return Observations(drivers=_drivers(layout))
+    if not layout.values:
+        return Observations(cases=_counted(layout), line_list=True)
+    return Observations(cases=_cases(layout), drivers=_drivers_beside_cases(layout))
+
+
+def _keys(layout: Layout, roles: list[str]) -> pd.DataFrame:
+    dated, source = layout.dated, layout.table.source
+    rows = pd.DataFrame({"start": dated.start, "step": dated.step})
+    for role in roles:
+        names = layout.names(role)
+        rows[role] = names if names is not None else EVERY_REGION if role == "region" else source.name
+    return rows
+
+
+def _not_ignored(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
+    for role in roles if layout.table.source.ignore else ():
+        rows = rows[~among(rows[role], layout.table.source.ignore).to_numpy()]
+    return rows
+
+
+def _figures(layout: Layout, roles: list[str], name: str, what: str) -> pd.DataFrame:
+    """The columns of values one below the other. The index still points at the table's rows."""
+    table, keys, parts = layout.table, _keys(layout, roles), []
+    for header in layout.values:
+        part = keys.assign(**{name: read_numbers(table, header, what)})
+        if layout.across:
+            part[layout.across] = header
+        parts.append(part[table.cells[header].ne("")] if layout.across or table.stacked else part)
+    return _not_ignored(layout, pd.concat(parts), roles)
+
+
+def _counted(layout: Layout) -> pd.DataFrame:
+    """Of a line list nothing but these counts leaves this function."""
+    roles, weights = ["region", "disease"], layout.table.find("cases")
+    rows = _keys(layout, roles).assign(cases=read_numbers(layout.table, weights, "count") if weights else 1.0)
+    return _not_ignored(layout, rows, roles).groupby([*roles, "start", "step"], as_index=False).sum()
+
+
+def _cases(layout: Layout) -> pd.DataFrame:
+    table, roles = layout.table, ["region", "disease"]
+    rows = _figures(layout, roles, "cases", "count")
+    # In a wide table, a row's deaths belong to no one column, nor its population to one of several regions.
+    for role, what, fits in ("deaths", "count", [None]), ("population", "population", [None, "disease"]):
+        header = table.find(role)
+        if header and layout.across in fits and header not in table.source.ignore and is_numeric(table, header):
+            rows[role] = read_numbers(table, header, what)[rows.index].to_numpy()
+    parts = [table.named(header, "sum_over") for header in table.source.sum_over]
+    if not parts:
+        return _once(layout, rows, roles)
+    rows["part"] = table.cells[parts].agg("\n".join, axis=1)[rows.index].to_numpy()
+    groups = _once(layout, rows, [*roles, "part"]).drop(columns="part").groupby([*roles, "start", "step"])
+    sums = groups.sum(skipna=False)
+    if "population" in sums:  # repeated on each part's row, it is already the whole region's
+        sums["population"] = groups["population"].first().where(groups["population"].nunique() == 1, sums["population"])
+    return sums.reset_index()
+
+
+def _drivers(layout: Layout) -> pd.DataFrame:
+    table, source, roles = layout.table, layout.table.source, ["region", "variable"]
+    rows = _figures(layout, roles, "value", "driver").dropna(subset="value")
+    if unit := table.find("unit"):
+        rows["unit"] = table.cells[unit].replace("", None)[rows.index].to_numpy()
+    if source.drivers:
+        rows = rows[among(rows["variable"], source.drivers).to_numpy()]
+    rows["kind"] = translate(rows["variable"], source.drivers) if source.drivers else source.kind
+    return _once(layout, rows, roles)
+
+
+def _drivers_beside_cases(layout: Layout) -> pd.DataFrame:
+    table, keys = layout.table, _keys(layout, ["region"])
+    parts = [
+        keys.assign(variable=name, kind=kind, value=read_numbers(table, table.named(name, "drivers")))
+        for name, kind in (table.source.drivers or {}).items()
+    ]
+    if not parts:
+        return pd.DataFrame()
+    rows = _not_ignored(layout, pd.concat(parts).dropna(subset="value"), ["region"])
+    return _once(layout, rows.drop_duplicates(), ["region", "variable"])  # each disease's row repeats them
+
+
+def _once(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
+    """A row that is repeated whole counts once. Any other repeat of a series and period is refused."""
+    table, key = layout.table, [*roles, "start"]
+    repeated = rows[rows.duplicated(key, keep=False).to_numpy()]
+    if repeated.empty:
+        return rows.reset_index(drop=True)
+    others = [h for h in table.headers if not is_code(h) and h not in layout.dated.columns]
+    content = pd.util.hash_pandas_object(table.cells.loc[repeated.index, others].map(fold), index=False)
+    # Two equal rows for one day may well be two cases.
+    daily_counts = "cases" in rows and repeated["step"].eq("day").any()
+    distinct = repeated if daily_counts else repeated[~repeated.assign(_=content.to_numpy()).duplicated().to_numpy()]
+    clashes = distinct[distinct.duplicated(key, keep=False).to_numpy()]
+    if len(clashes):
+        pairs = clashes.sort_index(kind="stable").groupby(key, sort=False)
+        raise _conflict(layout, next(iter(pairs))[1].iloc[:2], roles, daily_counts)
+    table.note(f"line {table.lines[repeated.index[-1]]} and any other repeated rows were counted once.")
+    return rows.drop_duplicates(key).reset_index(drop=True)
+
+
+def _conflict(layout: Layout, pair: pd.DataFrame, roles: list[str], daily_counts: bool) -> SourceError:
+    table, (first, second) = layout.table, pair.index
+    series = ", ".join(filter(None, pair.iloc[0][[role for role in roles if role != "part"]]))
+    figures = " and ".join(f"{value:.10g}" for value in pair[next(c for c in _FIGURES if c in pair)])
+    known = {*layout.values, *layout.spare, *layout.dated.columns, table.find("deaths"), table.find("population")}
+    differing = [h for h in table.headers if h not in known and not is_code(h) and table.cells[h][first] != table.cells[h][second]]
+    remedy = "Remove or correct one, in the file or with `corrections`."
+    if differing and (not table.personal or is_personal(differing[0])):
+        remedy = (
+            f"They differ in column {differing[0]!r}: choose rows with `where`, add them up with `sum_over`, "
+            "or list it in `columns.region` or `columns.disease`."
+        )
+    if daily_counts:
+        remedy += " If each row is a report of new cases, set `line_list = true`."
+    return SourceError(
+        f"{table.name}, lines {table.lines[first]} and {table.lines[second]}: both are for "
+        f"{layout.dated.texts[first]} ({series}: {figures}). {remedy}"
+    )

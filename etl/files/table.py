@@ -1,0 +1,175 @@
+"""Finds the table in a sheet: its header, below any titles, and its rows, without notes."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import pandas as pd
+
+from etl.errors import SourceError
+from etl.files.cells import Sheet
+from etl.files.periods import is_month_name, parse_period
+from etl.files.settings import FileSource
+from etl.names import fold, tidy
+from etl.vocabulary import has_role, is_personal, rank
+
+_HEADER_WITHIN_ROWS = 60
+
+
+class NoTableError(SourceError):
+    """The sheet may be a cover or a page of notes."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    source: FileSource
+    cells: pd.DataFrame  # text, with the headers as columns
+    lines: pd.Series  # each row's line in the file
+    header_line: int
+    separator: str | None
+    above: tuple[str, ...] = ()  # the row over the headers
+    notes: list[str] = field(default_factory=list)
+    stacked: bool = False  # rows were made from columns, so a blank cell is an absent row
+
+    @property
+    def headers(self) -> list[str]:
+        return list(self.cells.columns)
+
+    @property
+    def personal(self) -> bool:
+        """The rows may be about people, so messages must not quote them."""
+        counted = any(rank(header, "cases") is not None for header in self.headers)
+        return self.source.line_list or (not counted and any(map(is_personal, self.headers)))
+
+    def keep(self, rows: pd.Series) -> Self:
+        return self if rows.all() else replace(self, cells=self.cells[rows], lines=self.lines[rows])
+
+    def named(self, header: str, setting: str) -> str:
+        """The header that a setting means."""
+        if found := [own for own in self.headers if fold(own) == fold(header)]:
+            return found[0]
+        raise self.error(f"there is no column {header!r}. Correct `{setting}` in the settings.")
+
+    def find(self, role: str) -> str | None:
+        """The column for a role: the one that the settings name, else the one with the most usual header."""
+        chosen = self.source.columns.chosen()
+        if wanted := chosen.get(role):
+            return self.named(wanted[0], f"columns.{role}")
+        taken = {fold(header) for headers in chosen.values() for header in headers}
+        ranked = [(n, h) for h in self.headers if (n := rank(h, role)) is not None and fold(h) not in taken]
+        ranked.sort(key=lambda pair: pair[0])
+        return next((header for _, header in ranked if self.cells[header].ne("").any()), None)
+
+    def error(self, problem: str, row: int | None = None) -> SourceError:
+        return SourceError(f"{self.name}, line {self.header_line if row is None else self.lines[row]}: {problem}")
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.name}: {text}")
+
+
+def find_table(sheet: Sheet, source: FileSource) -> Table:
+    notes: list[str] = []
+    cells = _corrected(sheet, source, notes)
+    filled = sum((cells[n].ne("") for n in cells), pd.Series(0, cells.index))
+    if not filled.any():
+        raise NoTableError(f"{sheet.name} is empty. Export it again.")
+    top = cells.loc[filled.index[filled > 0][:_HEADER_WITHIN_ROWS]]
+    rows = {line: [tidy(cell) for cell in row] for line, row in zip(top.index, top.to_numpy(), strict=True)}
+    line = _header_line(sheet.name, rows, source)
+    headers, above = rows[line], rows.get(line - 1, [""] * cells.shape[1])
+    body = cells[(cells.index > line) & (filled > 0)]
+    repeated = body[headers.index(next(filter(None, headers)))].eq(next(filter(None, top.loc[line])))
+    body = body.drop([*_note_lines(body, filled, headers), *body.index[repeated]])
+    if sheet.widths is not None:
+        _check_widths(sheet.name, body, sheet.widths, sheet.widths[line])
+    used = [n for n in cells if headers[n] or body[n].ne("").any()]
+    names = [headers[n] or (above[n] if has_role(above[n]) else f"column {n + 1}") for n in used]
+    frame = body[used].set_axis(names, axis=1).reset_index(drop=True)
+    groups = tuple(above[n] for n in used)
+    return Table(sheet.name, source, frame, pd.Series(body.index), line, sheet.separator, groups, notes)
+
+
+def _corrected(sheet: Sheet, source: FileSource, notes: list[str]) -> pd.DataFrame:
+    cells = sheet.cells.copy(deep=False)
+    for fix in source.corrections:
+        if fix.file and not sheet.name.startswith(fix.file):
+            continue
+        row = cells.loc[fix.line] if fix.line in cells.index else pd.Series()
+        found = [n for n in row.index[row == fix.was] if fix.column in (None, n + 1)]
+        if len(found) > 1:
+            raise SourceError(
+                f"{sheet.name}, line {fix.line}: several cells read {fix.was!r}. Add `column = {found[0] + 1}`, "
+                "or another column's number, to the correction."
+            )
+        if found:
+            cells.loc[fix.line, found[0]] = fix.now
+        else:
+            notes.append(f"{sheet.name}: the correction of line {fix.line} no longer matches, and was not used.")
+    return cells
+
+
+def _header_line(name: str, rows: dict[int, list[str]], source: FileSource) -> int:
+    chosen = {fold(header) for headers in source.columns.chosen().values() for header in headers}
+    scores = {line: _header_score([cell for cell in row if cell], chosen) for line, row in rows.items()}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][0] > 0:
+        return best
+    # No header is a known word: take the row over the first that holds a date and something else.
+    for before, row in zip(rows, list(rows.values())[1:], strict=False):
+        if any(map(parse_period, row)) and sum(map(bool, row)) > 1:
+            if sum(map(bool, rows[before])) > 1 and not any(map(_is_date, rows[before])):
+                return before
+            break
+    raise NoTableError(f"{name}: no row of headers was found. Add one, such as region,disease,month,cases.")
+
+
+def _header_score(cells: list[str], chosen: set[str]) -> tuple[float, int]:
+    """Counts known headers. Periods speak for a row if it is mostly periods, and else dates rule it out."""
+    known = sum(has_role(cell) or fold(cell) in chosen for cell in cells)
+    periods = [cell for cell in cells if is_month_name(cell) or parse_period(cell)]
+    numbers = any(re.fullmatch(r"[-\d.,]+", cell) for cell in set(cells) - set(periods))
+    one_of_many = len(periods) == 1 and not (known and periods[0] == cells[-1] and rank(cells[0], "date") is None)
+    if 2 * len(periods) >= len(cells) and not numbers and not one_of_many:
+        return known + 0.75, len(cells)
+    return (0 if any(map(_is_date, cells)) else known - numbers / 2), len(cells)
+
+
+def _is_date(cell: str) -> bool:
+    return not cell.isdecimal() and any(parse_period(cell, order) for order in ("dmy", "mdy"))
+
+
+def _note_lines(body: pd.DataFrame, filled: pd.Series, headers: list[str]) -> list[int]:
+    """A lone cell is a note, unless it is a date, a number or the start of what its column holds elsewhere."""
+    alone = filled[body.index] == 1
+    lines: list[int] = []
+    for n in body:
+        lone = body[n][alone & body[n].ne("")]
+        usual = body[n][~alone].unique() if len(lone) else []
+        data = {
+            text
+            for text in lone.unique()
+            if headers[n] and (text[0].isdecimal() and len(text) < 12 or _is_date(text))
+            or any(cell.startswith(text) for cell in usual)
+        }
+        lines += list(lone.index[~lone.isin(data)])
+    return lines
+
+
+def _check_widths(name: str, body: pd.DataFrame, widths: pd.Series, expected: int) -> None:
+    spilt = body.iloc[:, expected:].ne("").any(axis=1)
+    if spilt.any():
+        raise SourceError(
+            f"{name}, line {spilt.idxmax()}: there are more cells than headers. "
+            "Put quotation marks around a cell that holds the separator."
+        )
+    widths = widths[body.index]
+    short = widths.index[widths < min(expected, widths.max())]
+    # Some programs leave out all empty cells at the ends of lines, and a footer has no figures.
+    if 0 < len(short) <= max(1, len(body) // 100):
+        first = body.loc[short[0]].iloc[0]
+        if first[:1].isdecimal() or body.iloc[:, 0].str.startswith(first).sum() > 1 or short[0] < body.index[-1]:
+            raise SourceError(
+                f"{name}, line {short[0]}: there are {widths[short[0]]} cells for {expected} headers. "
+                "Complete the line, or export the file again if it is truncated."
+            )

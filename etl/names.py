@@ -1,0 +1,53 @@
+"""Names as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+
+import pandas as pd
+
+UNKNOWN = "Unknown"  # stands for a blank region or disease, so that its cases are not dropped
+
+_HAN = "\u4e00-\u9fff"
+
+
+def tidy(name: str) -> str:
+    """Without padding, line breaks and control characters. Chinese headers are padded inside, too."""
+    visible = re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]", "", name)
+    spaced = " ".join(unicodedata.normalize("NFC", visible).split())
+    return re.sub(f"(?<=[{_HAN}]) (?=[{_HAN}])", "", spaced)
+
+
+def fold(name: str) -> str:
+    """The same for names that differ only in letter case, width, padding or a full stop."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
+
+
+def each(names: pd.Series, function: Callable[[str], object]) -> pd.Series:
+    """Calls `function` once per distinct name, which is what keeps a million rows quick."""
+    codes, distinct = pd.factorize(names)
+    results = pd.Series([function(name) for name in distinct], dtype=None if len(names) else object)
+    return results.take(codes).set_axis(names.index)
+
+
+def among(names: pd.Series, wanted: Iterable[str]) -> pd.Series:
+    folded = set(map(fold, wanted))
+    return each(names, lambda name: fold(name) in folded).astype(bool)
+
+
+def translate(names: pd.Series, table: Mapping[str, str]) -> pd.Series:
+    folded = {fold(old): new for old, new in table.items()}
+    return each(names, lambda name: folded.get(fold(name), name)).astype("str")
+
+
+def unify(names: pd.Series) -> pd.Series:
+    """Gives all spellings of a name its commonest one."""
+    commonest: dict[str, str] = {}
+    for name in names.value_counts().index:
+        commonest.setdefault(fold(name), tidy(name))
+    return translate(names, commonest)
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    every = [str(name) for name in names]
+    return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
