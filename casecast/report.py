@@ -69,9 +69,7 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
         say(f"Bulletin: {_keep(workspace, edition, job, *outcome)}")
     for edit in editor.messages:
         if edit not in used and any(map(edit.reaches, readers)):
-            warn(
-                f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}, so that entry does nothing."
-            )
+            warn(f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}.")
 
 
 def check_fonts(workspace: Workspace) -> str:

@@ -7,7 +7,7 @@ from forecasting.panel import RETIRED_AFTER_MONTHS
 from reports.content import outlook, panels
 from reports.content.findings import gather, reasons
 from reports.content.messages import key_messages
-from reports.content.notes import data_notes, late_names
+from reports.content.notes import data_notes, late_names, sources
 from reports.content.record import coverage, past_forecasts
 from reports.content.regions import rankings
 from reports.content.scope import Scope
@@ -91,7 +91,7 @@ def compose(facts: Facts, audience: Audience, settings: BulletinSettings, editor
             panels=[panels.panel(scope, series, findings, past) for series in chosen],
             rankings=rankings(scope, findings, chosen),
             notes=data_notes(scope, findings),
-            sources=list(facts.sources.fillna({"attribution": ""}).itertuples()),
+            sources=sources(scope),
         )
     )
     return Draft(

@@ -104,11 +104,12 @@ class Words:
         return dates.format_skeleton(skeleton, date(month.year, month.month, 1), locale=self.locale)
 
     def month_name(self, month: pd.Period) -> str:
-        return (
-            self.month(month, "MMM")
-            if self.code == "zh"
-            else dates.get_month_names(locale=self.locale)[month.month]
-        )
+        return dates.get_month_names("abbreviated" if self.code == "zh" else "wide", locale=self.locale)[
+            month.month
+        ]
+
+    def initial(self, month: pd.Period) -> str:
+        return dates.get_month_names("narrow", locale=self.locale)[month.month]
 
     def day(self, day: date) -> str:
         return dates.format_date(day, "long", locale=self.locale)

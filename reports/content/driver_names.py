@@ -7,6 +7,8 @@ from reports.language import Words
 
 def kind_label(words: Words, kind: str) -> str:
     return {
+        "cases": words.say("Case counts"),
+        "population": words.say("Population"),
         "weather": words.say("Weather"),
         "economy": words.say("Economy"),
         "pollutant": words.say("Air pollution"),

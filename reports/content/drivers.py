@@ -39,7 +39,7 @@ class Explanation:
 
 def explain(scope: Scope, series: Series) -> Explanation | None:
     words, rows = scope.words, rows_of(scope.facts.contributions, series)
-    if rows.empty:
+    if rows["driver"].isin(["baseline", "other_models", "adjustment"]).all():  # no member has an explainer
         return None
     outside = rows[~rows["driver"].isin(OWN_PARTS)]
     skill = rows_of(scope.facts.driver_skill, series).dropna(subset="helped")
@@ -50,6 +50,7 @@ def explain(scope: Scope, series: Series) -> Explanation | None:
         "recent_cases": words.say("Recent cases"),
         "season": words.say("Time of year"),
         "other_regions": words.say("Other regions"),
+        "other_models": words.say("Other models"),
     }
     effects = [Effect(label, parts[name]) for name, label in own.items() if name in parts]
     kinds = helpful[helpful["horizon"] == 1].groupby("kind")["contribution"].sum()

@@ -10,13 +10,13 @@ from reports.counts import MONTHS_DRAWN
 from reports.language import Words
 
 MONTHS_AHEAD = 12
-WIDTH_MM, HEIGHT_MM = 118, 52
+WIDTH_MM, HEIGHT_MM = 118, 42
 
 
 def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, threshold: pd.Series) -> Markup:
     """`history` and `threshold` are by month, and `history` ends in the month reported on."""
     figure, axes = charts.chart(WIDTH_MM, HEIGHT_MM, layout=None)  # fixed margins line the panels up
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
+    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.12, top=0.97)
 
     month, history = history.index[-1], history.iloc[-MONTHS_DRAWN:]
     history = history.loc[min(history.first_valid_index(), month - 11) :]
@@ -24,7 +24,7 @@ def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, thr
     axes.bar(history.index.astype("int64"), history.fillna(0), width=0.72, color=colours, linewidth=0)
     top, last = max(history.max(), 4), month
     if coming is not None:
-        # A range far above the rest would flatten it, so the fan ends there, though never within three months.
+        # The fan ends where its range would flatten the rest, though never within three months.
         near = max(top, coming["upper80"].head(3).max())
         coming = coming[coming["upper80"].cummax() <= 2 * near].head(MONTHS_AHEAD)
         top, last = max(top, coming["upper80"].max()), coming["month"].iloc[-1]
@@ -42,11 +42,8 @@ def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, thr
     months = pd.period_range(history.index[0], last)
     step = 6 if len(months) > 26 else 3
     ticks = [one for one in months if one.month % step == 1]
-    years = [f"\n{one.year}" if one.month == 1 or one == ticks[0] else "" for one in ticks]
-    axes.set_xticks(
-        [one.ordinal for one in ticks],
-        [words.month(one, "MMM") + year for one, year in zip(ticks, years, strict=True)],
-    )
+    labels = [words.month(one, "yMMM" if one.month == 1 else "MMM") for one in ticks]
+    axes.set_xticks([one.ordinal for one in ticks], labels)
     axes.set_xlim(months[0].ordinal - 0.7, last.ordinal + 0.7)
     axes.set_ylim(0, 1.05 * max([top, *threshold]))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))

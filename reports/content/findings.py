@@ -86,7 +86,7 @@ def _counts(scope: Scope, series: Series) -> str:
         now = words.say("{first} and {second}", first=now, second=died)
         if cases.last_month.value > 0 and pd.notna(deaths.last_month.value):
             before = words.say(
-                "{first} and {second}", first=before, second=words.number(deaths.last_month.value)
+                "{cases} and {deaths}", cases=before, deaths=words.number(deaths.last_month.value)
             )
     month, last_month = words.month_name(scope.month), words.month_name(scope.month - 1)
     if not cases.last_month.value > 0:

@@ -25,7 +25,7 @@ class Message:
 def key_messages(
     scope: Scope, findings: Findings, ahead: str, coverage: tuple[int, int], edits: Sequence[Edit]
 ) -> tuple[list[Message], frozenset[Edit]]:
-    """A disruption, the top signals, the largest rise on last year and the outlook; and the edits that applied."""
+    """A disruption, the top signals, the largest rise on last year and the outlook; with the edits used."""
     used = set()
 
     def edited(message: Message) -> Message | None:

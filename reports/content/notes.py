@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from forecasting.panel import Series
-from reports.content.driver_names import variable_label
+from reports.content.driver_names import kind_label, variable_label
 from reports.content.findings import Findings
 from reports.content.scope import Scope
 
@@ -28,6 +28,20 @@ def data_notes(scope: Scope, findings: Findings) -> list[tuple[str, str]]:
         (words.say("Not forecast"), _not_forecast(scope)),
     ]
     return [(heading, text) for heading, sentences in notes if (text := words.paragraph(sentences))]
+
+
+def sources(scope: Scope) -> list[str]:
+    """One line for each kind of data, with the credit that its publishers ask for."""
+    words, rows = scope.words, scope.facts.sources
+    credits = rows["attribution"].fillna(rows["source"])
+    return [
+        words.say(
+            "{kind}: {credits}",
+            kind=kind_label(words, kind),
+            credits=" · ".join(map(words.name, group.unique())),
+        )
+        for kind, group in credits.groupby(rows["kind"])
+    ]
 
 
 def late_names(scope: Scope, series: list[Series], most: int) -> str:
@@ -64,8 +78,8 @@ def _revised(scope: Scope) -> Iterator[str]:
     if rows.empty:
         return
     yield words.count(
-        "{n} count has changed since the last month’s bulletin.",
-        "{n} counts have changed since the last month’s bulletin.",
+        "{n} count has been revised.",
+        "{n} counts have been revised.",
         len(rows),
     )
     sizes = (rows["cases"].fillna(0) - rows["earlier"]).abs()

@@ -10,7 +10,7 @@ FEWEST_CASES = 10
 
 
 def direction(scope: Scope, series: Series) -> str:
-    """`up` or `down` if next month is at least 10% away and three times in four on that side; else `level`."""
+    """`up` or `down` if next month is at least 10% away, and three times in four on that side."""
     coming, now = scope.coming[series].iloc[0], scope.counts.latest(series)
     if coming["lower50"] > now and coming["median"] >= max(1.1 * now, now + 2):
         return "up"

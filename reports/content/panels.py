@@ -15,7 +15,7 @@ from reports.content.record import Record, series_record
 from reports.content.scope import Scope
 from reports.facts import rows_of
 
-FEWEST = 4
+FEWEST = 3
 PINNED_REGIONS = 4
 
 
@@ -35,11 +35,11 @@ class Panel:
 def choose(
     scope: Scope, findings: Findings, mentioned: Sequence[Series], pinned: Sequence[str], most: int
 ) -> list[Series]:
-    """Those on page one, then other signals, and in a quiet month the largest. Pinned ones come on top of `most`."""
+    """Page one's series, other signals, and in a quiet month the largest; then those pinned."""
     largest = scope.largest(scope.counts.active)
     kept = [s for disease in pinned for s in [s for s in largest if s.disease == disease][:PINNED_REGIONS]]
     news = list(dict.fromkeys([*mentioned, *findings.active]))
-    filled = list(dict.fromkeys([*news, *kept, *largest]))[: max(FEWEST, len(news))]
+    filled = list(dict.fromkeys([*news, *largest]))[: max(FEWEST, len(news))]
     return list(dict.fromkeys([*filled[:most], *kept]))
 
 
@@ -49,7 +49,7 @@ def panel(scope: Scope, series: Series, findings: Findings, past: pd.DataFrame) 
     if scope.counts.late(series):
         last = scope.counts.last_month[series]
         text = words.say(
-            "No count for {month} yet. The latest is {cases}, for {last}, and the forecast starts from there.",
+            "No count for {month} yet. The latest is {cases}, for {last}.",
             month=words.month_name(scope.month),
             cases=words.number(history[last]),
             last=words.month(last),

@@ -38,7 +38,7 @@ class Scope:
 
     @cached_property
     def coming(self) -> dict[Series, pd.DataFrame]:
-        """Each series' forecasts from this month, with `threshold` and `chance` where there is a threshold."""
+        """Each series' forecasts from this month, with any `threshold` and its `chance`."""
         forecasts = self.facts.forecasts[self.facts.forecasts["origin"] == self.month]
         rows = forecasts.merge(self.facts.thresholds, how="left", on=["region", "disease", "month"])
         groups = ((Series(*key), group) for key, group in rows.groupby(["region", "disease"]))

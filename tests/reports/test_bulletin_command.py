@@ -1,0 +1,187 @@
+import builtins
+import shutil
+
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from casecast.bulletins import written_bulletin
+from casecast.editions import find_edition
+from casecast.forecast import forecast
+from casecast.ingest import ingest
+from casecast.report import check_fonts, report
+from casecast.runs import start_run
+from casecast.workspace import Workspace
+from reports.errors import ReportError
+from reports.language import rounded
+from reports.pdf import render_pdf
+from tests.support.bulletins import draft_of, make_facts, pdf_pages, pdf_text
+from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
+
+SIMULATED = "[bulletin]\nsimulated = true\n"
+NO_PANELS = "[bulletin]\npanels = 0\n"
+PDF = "bulletins/2023-12/bulletin-2023-12.pdf"
+
+
+def cases():
+    north = case_table(seasonal_counts(level=3000)).assign(deaths=7)
+    hills = case_table(seasonal_counts(56, seed=1), region="Hills", last="2023-08").assign(deaths=1)
+    return pd.concat([north, hills], ignore_index=True)
+
+
+def written(folder, position=0):
+    workspace = Workspace.open(folder)
+    return written_bulletin(workspace, find_edition(workspace, None), workspace.settings.readers[position])
+
+
+def files(folder):
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("bulletins/*/*.[pc][ds][fv]")}
+
+
+@pytest.fixture(scope="module")
+def issued(tmp_path_factory):
+    folder = make_workspace(tmp_path_factory.mktemp("issued"), cases(), settings=SIMULATED)
+    with start_run(Workspace.open(folder), "run", publishes=True) as run:
+        ingest(run)
+        forecast(run)
+        report(run, None)
+    return folder
+
+
+@pytest.fixture
+def folder(issued, tmp_path):
+    return shutil.copytree(issued, tmp_path / "copy")
+
+
+def test_the_printed_counts_are_the_warehouses(issued):
+    months = dict(query(issued, "select strftime(month, '%Y-%m'), cases from cases where region = 'North'"))
+    [(year,)] = query(issued, "select sum(cases) from cases where year(month) = 2023")
+    row = f"Dengue {months['2023-12']:,}* 7* {months['2023-11']:,} {months['2022-12']:,} {year:,}*"
+    assert row in pdf_text(issued / PDF)
+
+
+def test_the_printed_forecasts_are_the_warehouses_and_a_late_district_has_the_same_months(issued):
+    rows = query(
+        issued,
+        "select region, month, median, lower80, upper80, upper95 from forecasts "
+        "where model = 'ensemble' and origin = '2023-12-01' and horizon <= 3",
+    )
+    text, table = pdf_text(issued / PDF), pd.read_csv(written(issued).csv).set_index(["region", "month"])
+    assert len(rows) == 6
+    for region, month, *numbers in rows:
+        assert "{:%b %Y} {:,} {:,}–{:,} {:,}".format(month, *map(rounded, numbers)) in text
+        assert (
+            list(table.loc[(region, f"{month:%Y-%m}"), ["median", "lower80", "upper80", "upper95"]])
+            == numbers
+        )
+    assert "Late, and not in these totals: Hills." in pdf_pages(issued / PDF)[0]
+
+
+def test_the_printed_track_record_is_the_warehouses(issued):
+    [(inside, checked)] = query(
+        issued,
+        "select count(*) filter (in80), count(*) from forecast_errors "
+        "where model = 'ensemble' and horizon = 1 and region = 'North' and year(month) = 2023",
+    )
+    assert checked == 12
+    assert f"One month ahead, {inside} of the last 12 counts" in pdf_text(issued / PDF)
+
+
+def test_pages_are_marked_numbered_bookmarked_and_hold_no_bitmaps(issued):
+    pages, reader = pdf_pages(issued / PDF), PdfReader(issued / PDF)
+    assert len(pages) > 1
+    for number, page in enumerate(pages, start=1):
+        assert "Simulated data" in page
+        assert f"{number} / {len(pages)}" in page
+    assert "Key messages" in [entry.title for entry in reader.outline[1] if not isinstance(entry, list)]
+    assert not any(page.images for page in reader.pages)
+    assert written(issued).subject.startswith("[Simulated data]")
+
+
+def test_an_issued_month_stays_as_issued_until_it_is_corrected(casecast, folder):
+    before, revised = files(folder), cases()
+    revised.loc[59, "cases"] = 4321
+    make_workspace(folder, revised, settings=SIMULATED)
+    assert PDF in casecast("run", "-w", folder).out
+    assert files(folder) == before
+
+    casecast("run", "-w", folder, "--correct")
+    assert before.items() < files(folder).items()
+    assert written(folder).pdf.name == "bulletin-2023-12-v2.pdf"
+    assert all("Corrected, version 2" in page for page in pdf_pages(written(folder).pdf))
+    assert f"was {cases().loc[59, 'cases']:,}, is now 4,321" in pdf_text(written(folder).pdf)
+
+
+def test_a_past_month_shows_nothing_from_after_it(casecast, tmp_path):
+    texts = []
+    for later in 1, 9:
+        counts = seasonal_counts(40)
+        counts[-6:] *= later
+        folder = make_workspace(tmp_path / str(later), case_table(counts))
+        casecast("run", "-w", folder, "--month", "2023-06")
+        texts.append(pdf_pages(folder / "bulletins/2023-06/bulletin-2023-06-retrospective.pdf"))
+    assert texts[0] == texts[1]
+    assert all("Retrospective" in page for page in texts[0])
+
+
+def test_the_editors_file_gives_a_new_file_and_a_faulty_one_holds_the_mail(casecast, folder):
+    first, editor = written(folder), folder / "bulletins/2023-12/editor.toml"
+    editor.write_text(
+        '[[comments]]\ntext = "Clinics are told."\n[[messages]]\ntopic = "disruption"\ndismiss = true'
+    )
+    assert "no key message is about disruption" in casecast("report", "-w", folder).err
+    assert "Clinics are told." in pdf_text(written(folder).pdf)
+    assert "Clinics are told." not in pdf_text(first.pdf)
+
+    editor.write_text('[[comments]]\ntxt = "Clinics are told."')
+    assert "editor.toml: comments[1].txt: no such setting" in casecast("report", "-w", folder, code=1).err
+    assert written(folder) is None
+
+
+def test_one_audiences_failure_stops_no_other_and_a_narrowed_one_needs_a_new_bulletin(casecast, folder):
+    audiences = '[[audiences]]\nname = "Typo"\nregions = ["Nrth"]\n[[audiences]]\nname = "../All"\n'
+    make_workspace(folder, cases(), settings=NO_PANELS + audiences)
+    assert "nothing named 'Nrth'" in casecast("report", "-w", folder, code=1).err
+    assert written(folder, 0) is None
+    assert written(folder, 1).pdf.parent == folder / "bulletins/2023-12"
+
+    make_workspace(folder, cases(), settings=f'{NO_PANELS}{audiences}regions = ["North"]')
+    assert written(folder, 1) is None
+
+
+def test_names_in_any_script_get_real_glyphs_and_markup_stays_text(tmp_path):
+    hostile = '<img src="x"> {{7*7}} {n} $a$'
+    tables = [case_table(seasonal_counts(), disease=name, region="Đắk Lắk") for name in ("肺结核", hostile)]
+    draft = draft_of(make_facts(*tables), language="zh", settings={"panels": 2})
+    (tmp_path / "names.pdf").write_bytes(render_pdf(draft.pages))
+    text = pdf_text(tmp_path / "names.pdf").replace(" ", "")
+    for name in "肺结核", "Đắk Lắk", hostile, "要点", "2023年1月":
+        assert name.replace(" ", "") in text
+    assert "<img" not in draft.pages + draft.html
+
+
+def test_a_character_that_no_font_has_is_an_error_and_not_a_box(folder):
+    assert "every character" in check_fonts(Workspace.open(folder))
+    make_workspace(folder, cases(), settings='[bulletin]\nplace = "A\\U0010FFF0"')
+    with pytest.raises(ReportError, match=r"No installed font has .*U\+10FFF0"):
+        check_fonts(Workspace.open(folder))
+
+
+def test_rendering_fetches_nothing(tmp_path):
+    (tmp_path / "style.css").write_text("p::after { content: 'fetched' }")
+    link = f'<link rel="stylesheet" href="{(tmp_path / "style.css").as_uri()}">'
+    (tmp_path / "page.pdf").write_bytes(render_pdf(f"{link}<p>page</p>"))
+    assert pdf_text(tmp_path / "page.pdf") == "page"
+
+
+def test_without_pango_the_error_names_the_remedy(monkeypatch):
+    real_import = builtins.__import__
+
+    def without_pango(name, *arguments):
+        if name == "weasyprint":
+            raise OSError("cannot load library 'libpango-1.0-0'")
+        return real_import(name, *arguments)
+
+    monkeypatch.setattr(builtins, "__import__", without_pango)
+    with pytest.raises(ReportError, match="apt-get install libpango"):
+        render_pdf("")

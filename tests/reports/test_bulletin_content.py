@@ -1,0 +1,203 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.bulletins import MONTH, draft_of, forecast, make_facts, page_text, signal
+from tests.support.workspaces import case_table, seasonal_counts
+
+
+def steady(disease, *last, level=100, **where):
+    return case_table([level] * (48 - len(last)) + list(last), disease=disease, **where)
+
+
+def headings(draft):
+    return [line[3:] for line in draft.text.splitlines() if line[1:3] == ". "]
+
+
+def test_totals_are_compared_over_the_series_that_have_both_months():
+    facts = make_facts(steady("Mumps", 150), case_table([900, 1000], disease="Varicella"))
+    text = page_text(draft_of(facts))
+    assert "Cases 1,150 +50% on Dec 2022† +15% on Nov 2023" in text
+    assert "150 cases against 100, without 1 series" in text
+
+
+def test_a_late_district_is_marked_and_left_out_of_both_sides():
+    facts = make_facts(steady("Dengue", 110), steady("Dengue", region="Hills", level=500, last="2023-08"))
+    text = page_text(draft_of(facts))
+    assert "Cases 110 +10% on Dec 2022" in text
+    assert "Late, and not in these totals: Hills." in text
+    assert "Hills late" in text
+    assert "Hills: the latest count is for August 2023." in text
+    assert "Dengue 110* 100 100 5,210*" in text
+
+
+@pytest.mark.parametrize(
+    ("table", "method", "sentence"),
+    [
+        (steady("X", 724), "record", "The highest before was 100, in January 2020."),
+        (steady("X", 1, *[0] * 20, 1, level=0), "long_absent", "It is the first since March 2022."),
+        (steady("X", 1, level=0), "watch_list", "It is the first since counts began in January 2020."),
+        (steady("X", *[7] * 12, level=4), "year_to_date", "84 cases, against 48 by this time last year."),
+        (steady("X", 410), "farrington", "That is 4.1 times the 100 of December 2022."),
+        (steady("X", 130), "threshold", "The threshold is 123."),
+        (steady("X", 130), "above_forecast", "More than about 120 was not expected."),
+        (
+            case_table([2, 5, 38, 572], disease="X").assign(deaths=[0, 0, 3, 21]),
+            "rapid_rise",
+            "572 cases and 21 deaths in December, after 38 and 3 in November. With only 4 months of counts",
+        ),
+    ],
+)
+def test_a_key_message_gives_the_facts_behind_its_signal(table, method, sentence):
+    assert sentence in draft_of(make_facts(table, signals=[signal("X", method, upper=123)])).text
+
+
+def test_many_signals_give_five_messages_in_rank_and_keep_room_for_the_largest_rise():
+    names = [f"D{number:02}" for number in range(20)]
+    signals = [signal(name, "farrington", score=rank) for rank, name in enumerate(names)]
+    facts = make_facts(
+        *(steady(n, 150) for n in names), steady("Influenza", 9000, level=2000), signals=signals
+    )
+    draft = draft_of(facts)
+    top = [f"D{number}: high for the season" for number in (19, 18, 17)]
+    assert headings(draft) == [*top, "Influenza: well above last year", "Outlook"]
+    assert "all in the CSV: D11, D10, D09, D08, D07 and 7 more." in page_text(draft)
+
+
+def test_one_disease_in_many_regions_does_not_crowd_out_another():
+    regions = list("ABCDEF")
+    tables = [steady(disease, 150, region=region) for region in regions for disease in ("Flu", "Rabies")]
+    signals = [signal("Flu", "farrington", region=region, score=5) for region in regions]
+    draft = draft_of(make_facts(*tables, signals=[*signals, signal("Rabies", "farrington", region="F")]))
+    assert [heading.split(":")[0] for heading in headings(draft)[:2]] == ["Flu in A", "Rabies in F"]
+    assert "also a signal in B, C, D and 2 more" in draft.text
+
+
+def test_a_quiet_month_has_three_messages_and_differs_from_one_not_assessed():
+    quiet, unknown = (
+        draft_of(make_facts(steady("X"), signals=[signal("X", "farrington", status=status)]))
+        for status in ("none", "not_assessed")
+    )
+    assert headings(quiet) == ["No signals", "Outlook", "In all"]
+    assert headings(unknown)[0] == "Signals could not be assessed"
+
+
+def test_a_disruption_leads_and_weakens_the_forecasts():
+    facts = make_facts(
+        steady("Tuberculosis", 1415, level=2096),
+        steady("Mumps", 20),
+        signals=[signal("Tuberculosis", "disruption"), signal("Mumps", "disruption")],
+        forecasts=forecast("Mumps", [20, 20, 20]),
+    )
+    draft = draft_of(facts, settings={"panels": 2})
+    assert headings(draft)[0] == "Reporting may be disrupted"
+    assert "Tuberculosis: 1,415, against 2,096 a year before." in draft.text
+    assert "Less certain than usual" in page_text(draft)
+
+
+def test_the_outlook_names_a_likely_passing_and_a_clear_rise():
+    facts = make_facts(
+        steady("Flu"),
+        steady("Dengue"),
+        forecasts=[*forecast("Flu", [100, 456, 300]), *forecast("Dengue", [100, 110, 120])],
+        thresholds=[("North", "Dengue", MONTH + 3, 110, 0.72)],
+    )
+    text = draft_of(facts).text
+    assert "Dengue: the chance of passing its threshold in March is 70%." in text
+    assert "Flu: expected to rise from 100 to about 460 in February (likely 320–590)." in text
+
+
+def test_ranges_of_regions_are_never_added():
+    regions = {"North": 200, "South": 50}
+    rows = [row for region, median in regions.items() for row in forecast("X", [median], region=region)]
+    facts = make_facts(*(steady("X", region=region) for region in regions), forecasts=rows)
+    assert "up in 1, down in 1 of 2" in page_text(draft_of(facts))
+
+
+def test_regions_are_ranked_by_rate_where_populations_are_known():
+    city = steady("X", region="City", level=500).assign(population=1e6)
+    village = steady("X", region="Village", level=20).assign(population=1e4)
+    comparison = page_text(draft_of(make_facts(city, village))).split("Regions compared")[1]
+    assert comparison.index("Village 20 200.0") < comparison.index("City 500 50.0")
+
+
+def test_the_track_record_counts_the_months_inside_the_range():
+    medians = [110] * 9 + [50, 50, 200]
+    past = [row for back, m in enumerate(medians, start=1) for row in forecast("X", [m], origin=MONTH - back)]
+    text = page_text(
+        draft_of(make_facts(steady("X"), forecasts=[*past, *forecast("X", [100])]), settings={"panels": 1})
+    )
+    assert "Track record 75%" in text
+    assert "9 of the last 12 counts fell in the likely range. The typical miss was 10%." in text
+    assert "Repeating last year’s counts would have done better." in text
+
+
+def test_a_series_without_a_forecast_says_why():
+    facts = make_facts(steady("X"), fits=[("North", "X", "No member gave a forecast.", None)])
+    assert "No forecast: No member gave a forecast." in page_text(draft_of(facts, settings={"panels": 1}))
+
+
+def test_pinned_diseases_get_a_panel_beyond_the_limit():
+    facts = make_facts(steady("Large", level=900), steady("Small", level=2), steady("Middle"))
+    panels = page_text(draft_of(facts, settings={"panels": 1}, pinned=["Small"])).split("In focus")[1]
+    panels = panels.split("About the data")[0]
+    assert [name in panels for name in ("Large", "Small", "Middle")] == [True, True, False]
+
+
+def test_data_notes_name_each_kind_of_doubt():
+    weather = [("North", "rain_mm", MONTH - 4, "weather", 1.0, "station")]
+    prices = [("North", "cpi", MONTH - 3, "economy", 1.0, "prices")]
+    facts = make_facts(
+        steady("Flu").assign(estimated=True, flag="outlier"),
+        steady("Mumps").assign(estimated=False),
+        steady("H7N9", last="2022-10").assign(estimated=False),
+        drivers=[*weather, *prices],
+        lags={"prices": 3},
+        revisions=[("North", "Flu", MONTH - 1, 60, 100)],
+        sources=[("station", True, "Weather office, CC BY 4.0", "weather")],
+    )
+    notes = page_text(draft_of(facts)).split("About the data")[1]
+    for sentence in (
+        "H7N9: no count for a year or more.",
+        "Flu, November 2023: was 60, is now 100.",
+        "Flu: far out of line",
+        "Flu: made from weekly counts.",
+        "Rain: no values after August 2023.",
+        "station: could not be read",
+        "Weather: Weather office, CC BY 4.0",
+    ):
+        assert sentence in notes
+    assert "Consumer prices" not in notes
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+cmd", "-2", "@SUM(A1)", " =1"])
+def test_a_name_is_never_a_formula_in_the_csv(name):
+    table = pd.read_csv(io.BytesIO(draft_of(make_facts(steady(name, region=name))).csv))
+    assert [*table["region"], *table["disease"]] == [f"'{name}"] * 2
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("seed", range(4))
+def test_odd_series_with_any_signal_print_no_nan(seed, language):
+    rng = np.random.default_rng(seed)
+    tables, signals = [], []
+    methods = [
+        "farrington",
+        "record",
+        "long_absent",
+        "year_to_date",
+        "deaths",
+        "rapid_rise",
+        "above_forecast",
+    ]
+    for number, months in enumerate([1, 2, 13, 40]):
+        counts = seasonal_counts(months, level=rng.choice([0, 1, 500]), seed=seed).astype(float)
+        counts[:-1][rng.random(months - 1) < 0.3] = np.nan
+        where = {"region": f"R{rng.integers(2)}", "disease": f"D{number}"}
+        tables.append(case_table(counts, **where).assign(deaths=rng.choice([np.nan, 0, 2], months)))
+        signals += [signal(where["disease"], m, region=where["region"], upper=3) for m in methods]
+    draft = draft_of(make_facts(*tables, signals=signals), language=language)
+    assert not {"nan", "nan%", "inf", "None", "<NA>"} & {*page_text(draft).replace(".", " ").split()}
+    assert "nan" not in draft.pages.split("</style>")[1]

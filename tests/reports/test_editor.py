@@ -1,0 +1,61 @@
+import pytest
+
+from reports.editor import EditorFile
+from reports.errors import ReportError
+from reports.settings import Audience
+from tests.support.bulletins import draft_of, make_facts, page_text, signal
+from tests.support.workspaces import case_table
+
+NAMES = ["Cholera", "Dengue", "Flu", "Mumps", "Rabies"]
+READERS = (Audience(name="Province"), Audience(name="North", regions=["North"]))
+
+
+@pytest.fixture(scope="module")
+def facts():
+    signals = [signal(name, "farrington", score=-rank) for rank, name in enumerate(NAMES)]
+    return make_facts(*(case_table([10] * 30, disease=name) for name in NAMES), signals=signals)
+
+
+def test_a_comment_and_a_replacement_reach_the_pages_and_the_mail(facts):
+    editor = {
+        "comments": [{"text": "Clinics are told."}],
+        "messages": [{"disease": "Flu", "text": "A backlog."}],
+    }
+    draft = draft_of(facts, editor=editor)
+    for text in page_text(draft), draft.text, draft.html:
+        assert "Clinics are told." in text
+        assert "A backlog." in text
+        assert "Flu: high" not in text
+
+
+def test_a_dismissed_message_gives_way_to_the_next_and_its_signal_stays(facts):
+    assert "Rabies" not in draft_of(facts).text
+    draft = draft_of(facts, editor={"messages": [{"disease": "Cholera", "dismiss": True}]})
+    assert "Cholera" not in draft.text
+    assert "Rabies" in draft.text
+    assert "Cholera New" in page_text(draft)
+
+
+def test_an_entry_reaches_only_its_audiences_and_language(facts):
+    comments = [
+        {"text": "Theirs", "audiences": ["Other"]},
+        {"text": "中文", "language": "zh"},
+        {"text": "Ours"},
+    ]
+    text = draft_of(facts, editor={"comments": comments}, language="en").text
+    assert [comment["text"] in text for comment in comments] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ({"comments": [{"text": "About the South"}]}, "say who may read"),
+        ({"messages": [{"topic": "outlook", "text": "About the South"}]}, "say who may read"),
+        ({"messages": [{"disease": "Flu", "text": "About the South"}]}, "say who may read"),
+        ({"comments": [{"text": "x", "audiences": ["Nrth"]}]}, "no audience named 'Nrth'"),
+        ({"messages": [{"disease": "Flue", "dismiss": True}]}, "no disease named 'Flue'"),
+    ],
+)
+def test_text_that_could_leak_and_unknown_names_are_refused(entries, message):
+    with pytest.raises(ReportError, match=message):
+        EditorFile.model_validate(entries).check(READERS, {"North", "South"}, {"Flu"})

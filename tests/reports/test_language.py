@@ -1,0 +1,44 @@
+from string import Formatter
+
+import pytest
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reports.language import CATALOGUES, Words, rounded
+
+
+def fields(text):
+    return {name for _, name, _, _ in Formatter().parse(text) if name}
+
+
+@pytest.mark.parametrize("path", sorted(CATALOGUES.glob("*.po")), ids=lambda path: path.stem)
+def test_a_catalogue_has_every_sentence_and_no_other(path):
+    methods = [("**.py", "python"), ("templates/**", "jinja2")]
+    found = extract_from_dir(CATALOGUES.parent, methods, keywords={"say": (1,), "count": (1, 2)})
+    with path.open("rb") as source:
+        catalogue = {message.id: message for message in read_po(source) if message.id}
+    assert set(catalogue) == {message for _, _, message, _, _ in found}
+    for message in catalogue.values():
+        english, translated = (
+            (message.id[1], message.string[0]) if message.pluralizable else (message.id, message.string)
+        )
+        assert translated
+        assert fields(translated) == fields(english)
+
+
+@given(st.floats(0, 1e9), st.floats(0, 1e9))
+def test_rounding_keeps_order_and_stays_close(first, second):
+    low, high = sorted([first, second])
+    assert rounded(low) <= rounded(high)
+    assert abs(rounded(high) - high) <= max(0.5, 0.05 * high)
+
+
+@pytest.mark.parametrize(("share", "text"), [(0.12, "+12%"), (-0.5, "−50%"), (-0.001, "0%"), (3.1, "×4.1")])
+def test_changes_read_plainly(share, text):
+    assert Words().change(share) == text
+
+
+def test_no_chance_is_printed_as_certain():
+    assert [Words().chance(share) for share in (0, 0.52, 1)] == ["<5%", "50%", ">95%"]
