@@ -5,7 +5,7 @@ BIN := .venv/bin
 EXTRAS ?= dev
 ALL_EXTRAS := dev,dask,chronos,prophet
 
-.PHONY: demo install test test-slow test-all lint system servers constraints dictionary
+.PHONY: demo install test test-slow test-all lint system servers constraints dictionary sample-store
 
 demo: install
 	$(BIN)/casecast demo demo
@@ -39,6 +39,9 @@ constraints: .venv/installed-$(ALL_EXTRAS) .venv-airflow/installed
 
 dictionary: .venv/installed
 	$(BIN)/python -m warehouse.dictionary > docs/data-dictionary.md
+
+sample-store: system .venv/installed-$(EXTRAS)
+	$(BIN)/python -m tests.support.history
 
 .venv/installed: pyproject.toml constraints.txt
 	@scripts/install-service.sh .venv --editable .

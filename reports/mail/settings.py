@@ -1,6 +1,6 @@
 """The section of casecast.toml that names the mail server."""
 
-from email.utils import parseaddr
+from email.utils import getaddresses, parseaddr
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
@@ -21,7 +21,8 @@ class MailSettings(BaseModel):
     @field_validator("sender")
     @classmethod
     def _is_an_address(cls, sender: str) -> str:
-        TypeAdapter(MailAddress).validate_python(parseaddr(sender)[1] or sender)
+        senders = getaddresses([sender])
+        TypeAdapter(MailAddress).validate_python(senders[0][1] if len(senders) == 1 else sender)
         return sender
 
     @property

@@ -4,6 +4,7 @@ import pytest
 
 from casecast.monthly import run_month
 from casecast.workspace import Workspace
+from tests.support import history
 from tests.support.mail import mail_settings, smtp_server
 from tests.support.workspaces import make_workspace
 
@@ -37,3 +38,9 @@ def ready(issued, inbox):
 def no_login(monkeypatch):
     monkeypatch.delenv("CASECAST_SMTP_USER", raising=False)
     monkeypatch.delenv("CASECAST_SMTP_PASSWORD", raising=False)
+
+
+@pytest.fixture(scope="session")
+def with_history(tmp_path_factory):
+    """To be read, not changed."""
+    return history.build(tmp_path_factory.mktemp("history"))

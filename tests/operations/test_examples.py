@@ -1,0 +1,100 @@
+"""Each example query against the answer worked out another way."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.programs import ROOT
+from tests.support.workspaces import query_frame
+from warehouse.scripts import SQL
+
+JANUARY = pd.Timestamp("2024-01-01")
+
+
+@pytest.fixture
+def example(with_history):
+    return lambda name: query_frame(
+        with_history, (SQL / "examples" / f"{name}.sql").read_text(encoding="utf-8")
+    )
+
+
+@pytest.fixture
+def view(with_history):
+    return lambda name: query_frame(with_history, f"from {name}")
+
+
+def test_every_example_is_tested_and_documented():
+    names = {path.stem for path in SQL.glob("examples/*.sql")}
+    assert {f"test_{name}" for name in names} <= globals().keys()
+    assert (
+        set(re.findall(r"`(\w+)\.sql`", (ROOT / "docs" / "warehouse.md").read_text(encoding="utf-8")))
+        == names
+    )
+
+
+def test_best_model(example, view):
+    totals = view("forecast_errors").pivot_table("log_wis", "horizon", "model", "sum")
+    best = example("best_model")
+    assert list(best["model"]) == list(totals.idxmin(axis=1))
+    assert list(best["relative_log_wis"]) == pytest.approx(
+        list(totals.min(axis=1) / totals["seasonal_naive"])
+    )
+
+
+def test_latest_outlook(example, view):
+    outlook = example("latest_outlook")
+    counts = view("cases").set_index(["region", "month"])["cases"]
+    assert list(outlook["month"].dt.strftime("%Y-%m")) == ["2024-02", "2024-03"] * 3
+    assert outlook["year_before"][0] == counts["01", pd.Timestamp("2023-02-01")]
+
+
+def test_forecast_evolution(example):
+    steps = example("forecast_evolution")[["region", "month", "horizon", "observed", "issued"]]
+    assert steps.to_numpy().tolist() == [["01", JANUARY, 2, 900, False], ["01", JANUARY, 1, 900, True]]
+
+
+def test_revisions(example):
+    assert list(example("revisions")["change"]) == [-3, 25]
+
+
+def test_known_when_issued(example):
+    (row,) = example("known_when_issued").itertuples()
+    assert (row.month, row.now - row.when_issued) == (pd.Timestamp("2023-11-01"), -3)
+
+
+def test_interval_coverage(example, view):
+    scored = view("forecasts").merge(view("cases"), on=["region", "disease", "month"])
+    inside = scored["cases"].between(scored["lower80"], scored["upper80"])
+    expected = inside.groupby([scored["model"], scored["horizon"]]).mean()
+    assert list(example("interval_coverage")["coverage80"]) == pytest.approx(list(expected))
+
+
+def test_important_drivers(example, view):
+    (row,) = example("important_drivers").itertuples()
+    rain = view("driver_contributions").query("driver == 'rain'")["contribution"]
+    assert row.driver == "rain"
+    assert row.typical_effect_percent == pytest.approx(100 * np.expm1(rain.abs().mean()))
+
+
+def test_largest_misses(example):
+    assert list(example("largest_misses").loc[0, ["region", "month", "observed"]]) == ["01", JANUARY, 900]
+
+
+def test_accuracy_over_time(example, view):
+    errors = view("forecast_errors").query("model == 'ensemble' and horizon == 1")
+    found = example("accuracy_over_time").set_index("origin")["log_wis"].dropna()
+    assert found.to_dict() == pytest.approx(errors.groupby("origin")["log_wis"].mean().to_dict())
+
+
+def test_active_signals(example):
+    signals = example("active_signals")
+    assert set(signals["month"]) == {JANUARY}
+    assert 900 in set(signals["observed"])
+
+
+def test_failed_fits(example, view):
+    assert (
+        example("failed_fits")["fits"].sum() == len(view("model_fits").query("shown and status != 'ok'")) > 0
+    )

@@ -1,0 +1,76 @@
+"""A small workspace with a past: drivers, two issued months, a revision, an outbreak and mail.
+
+`python -m tests.support.history` stores it as the sample of the current schema version.
+"""
+
+import contextlib
+import gzip
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from casecast.errors import CommandError
+from casecast.forecast import forecast
+from casecast.ingest import ingest
+from casecast.monthly import run_month
+from casecast.runs import start_run
+from casecast.workspace import Workspace
+from tests.support.mail import mail_settings, smtp_server
+from tests.support.workspaces import case_table, make_workspace, query_frame, seasonal_counts
+from warehouse.migrations import steps
+
+SAMPLES = Path(__file__).parents[1] / "operations" / "samples"
+REGIONS = "01", "NA", "=Đắk Lắk"
+FORECAST = '[forecast]\nhorizon = 2\nmodels = ["seasonal_naive", "xgboost_pooled"]\nworkers = 1'
+# These differ between two runs on the same inputs.
+BOOKKEEPING = ["run_id", "fit_id", "event_id", "recipient_id", "known_at", "recorded_at"]
+
+
+def build(folder):
+    table = pd.concat(
+        case_table(seasonal_counts(73, seed=seed), region=region, last="2024-01")
+        for seed, region in enumerate(REGIONS)
+    ).reset_index(drop=True)
+    table["rain"] = np.random.default_rng(0).gamma(4, 25, len(table)).round()
+    table["cases"] = (table["cases"] * (table["rain"].shift(fill_value=100) / 100) ** 0.3).round().astype(int)
+    first = table["region"] == REGIONS[0]
+    table.loc[first & (table["month"] == "2024-01"), "cases"] = 900
+    with smtp_server() as inbox:
+        settings = mail_settings(inbox.port)
+        make_workspace(folder, table[table["month"] < "2024-01"], forecast=FORECAST, settings=settings)
+        with start_run(Workspace.open(folder), "forecast") as run:
+            ingest(run)
+            forecast(run)
+        table.loc[first & (table["month"] == "2023-12"), "cases"] += 25
+        inbox.refused = {"laboratory@example.org"}
+        make_workspace(folder, table, forecast=FORECAST, settings=settings)
+        with contextlib.suppress(CommandError):  # one recipient is refused
+            run_month(Workspace.open(folder))
+    table.loc[first & (table["month"] == "2023-11"), "cases"] -= 3
+    make_workspace(folder, table, forecast=FORECAST, settings=settings)
+    with start_run(Workspace.open(folder), "ingest", publishes=True) as run:
+        ingest(run)
+    return folder
+
+
+def contents(folder):
+    """Every published view but the logs of what ran, in a form that can be compared."""
+    views = query_frame(folder, "select view_name from duckdb_views() where not internal")["view_name"]
+    frames = {view: query_frame(folder, f"from {view}") for view in set(views) - {"runs", "loads"}}
+    return {
+        view: sorted(frame.drop(columns=BOOKKEEPING, errors="ignore").to_csv(index=False).splitlines())
+        for view, frame in frames.items()
+    }
+
+
+def sample(version):
+    return SAMPLES / f"schema-{version:03}.duckdb.gz"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        store = Workspace.open(build(Path(folder))).store
+        SAMPLES.mkdir(exist_ok=True)
+        sample(max(steps())).write_bytes(gzip.compress(store.path.read_bytes()))
