@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from etl.errors import SourceError
+
 SERIES = ["region", "disease"]
 VARIABLE = ["region", "variable"]
 COUNTS = ["cases", "deaths"]
@@ -27,11 +29,12 @@ def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
     for count in COUNTS:
         pieces[f"{count}_days"] = pieces["days"].where(pieces[count].notna(), 0)
     groups = pieces.assign(estimated=pieces["step"] == "week").groupby([*SERIES, "month"])
-    months = groups[[*COUNTS, "cases_days", "deaths_days"]].sum()
+    months = groups[[*COUNTS, "days", "cases_days", "deaths_days"]].sum()
     months = months.join(groups[["population", "estimated"]].max()).reset_index()
+    _refuse_overlaps(months, "disease")
     for count in COUNTS:
         months[count] = months[count].where(months.pop(f"{count}_days") == months["month"].dt.days_in_month)
-    return months.dropna(subset=COUNTS, how="all")
+    return months.drop(columns="days").dropna(subset=COUNTS, how="all")
 
 
 def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
@@ -40,24 +43,45 @@ def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     summed = pieces["statistic"] == "sum"
     pieces["weighted"] = pieces["value"] * (pieces["days"] / pieces["length"].where(summed, 1))
     pieces["reach"] = (pieces["start"] - pieces["month"]).dt.days.clip(lower=0) + pieces["days"]
+    pieces["weekdays"] = pieces["step"].eq("day") & pieces["start"].dt.day_of_week.lt(5)
     months = pieces.groupby([*VARIABLE, "month"], as_index=False).agg(
         **{name: (name, "first") for name in ("kind", "unit", "statistic")},
         **{name: (name, "sum") for name in ("weighted", "days")},
         **{name: ("value", name) for name in ("min", "max")},
         reach=("reach", "max"),
+        weekdays=("weekdays", "all"),
     )
+    _refuse_overlaps(months, "variable")
     length, statistic = months["month"].dt.days_in_month, months["statistic"]
     # A sum is scaled up for the few days it may lack, which would otherwise count as zeros.
     value = months["weighted"] * (length.where(statistic == "sum", 1) / months["days"])
-    value = value.round(9).mask(months["min"].eq(months["max"]) & statistic.eq("mean"), months["min"])
-    months["value"] = value.mask(statistic == "min", months["min"]).mask(statistic == "max", months["max"])
-    # Markets and offices close at weekends and on holidays, so their full months have fewer days.
+    constant = months["min"].eq(months["max"]) & statistic.eq("mean")  # kept to the last digit
+    months["value"] = value.mask(constant | statistic.eq("min"), months["min"]).mask(
+        statistic == "max", months["max"]
+    )
+    # Markets and offices close at weekends, so their full months have fewer days.
     fullest = (months["days"] / length).groupby([months["region"], months["variable"]]).transform("max")
-    open_days = length * fullest.where(fullest.between(0.6, 0.8), 1)
-    covered = months["days"] >= statistic.map(LEAST_COVERED).astype(float) * open_days
+    weekdays = (
+        months.groupby(VARIABLE)["weekdays"].transform("all")
+        & statistic.ne("sum")
+        & fullest.between(0.6, 0.8)
+    )
+    covered = months["days"] >= statistic.map(LEAST_COVERED).astype(float) * length * fullest.where(
+        weekdays, 1
+    )
     last = months["month"] == months.groupby(VARIABLE)["month"].transform("max")
-    unfinished = last & (length - months["reach"] > np.where(open_days < length, 3, 0))
+    unfinished = last & (length - months["reach"] > np.where(weekdays, 3, 0))
     return months.loc[covered & ~unfinished, [*VARIABLE, "month", "value", "kind", "unit"]]
+
+
+def _refuse_overlaps(months: pd.DataFrame, subject: str) -> None:
+    twice = months[months["days"] > months["month"].dt.days_in_month]
+    if len(twice):
+        row = twice.iloc[0]
+        raise SourceError(
+            f"{row[subject]} has periods that overlap in {row['month']:%Y-%m}, such as a month and its weeks. "
+            "Keep one kind, or say how to read the dates with `step` or `weeks`."
+        )
 
 
 def _pieces(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -4,10 +4,10 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 DriverKind = Literal["weather", "economy", "pollutant", "search", "other"]
 Kind = Literal["cases", "population", "weather", "economy", "pollutant", "search", "other"]
@@ -68,7 +68,7 @@ class Source(Section):
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=60)  # also a folder's name
     kind: Kind
-    lag: int = Field(0, ge=0, le=36)  # months by which its publication trails the cases
+    lag: int = Field(0, ge=0, le=36, strict=True)  # months by which its publication trails the cases
     attribution: str | None = None
     absent: Literal["missing", "zero"] | None = None  # by default zero in a line list, else missing
     all_regions_report: bool = False  # no region is ever late, as in one central register
@@ -76,6 +76,12 @@ class Source(Section):
     rename: dict[str, str] = {}  # of variables
     statistics: dict[str, Statistic] = {}
     units: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _never_two_scales(self) -> Self:
+        if self.kind == "search" and self.dropped_rows == "keep":
+            raise ValueError('dropped_rows = "keep" would join downloads that have different scales')
+        return self
 
     @abstractmethod
     def fetch(self, context: Context) -> Observations:

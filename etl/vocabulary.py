@@ -38,7 +38,9 @@ _ROLES = {
     ],
     "deaths": [f"{_NUMBER_OF}(reported |new )?deaths?|死亡(数|人数)?", "total deaths"],
     "population": ["(total )?population( total)?|pop|residents|人口|人口数|常住人口|总人口"],
-    "variable": ["variable|indicator|data series|series|keyword|pollutant|parameter|指标|关键词|(空[氣气])?污染物"],
+    "variable": [
+        "variable|indicator|data series|series|keyword|pollutant|parameter|指标|关键词|(空[氣气])?污染物"
+    ],
     "value": ["(num |obs )?value|count|number|n|数值|值|数量|例数", "index|指数"],
     "unit": ["units?|单位|單位"],
     "latitude": ["lat|latitude|纬度"],
@@ -58,8 +60,12 @@ _RESTATEMENTS = (
     r"inciden|^(\w+ )?(attack|notification|crude) rate|^rates?\b|per ?(10+|100 000|100k|million)\b|mortality"
     r"|fatality|cumul|\b(cases?|deaths?|cfr)\b|发病|死亡|病死|病例|累计"
 )
-_CODES = r"\b(id|code|fips|zip|geocode)$|^(no|row|row (no|number)|x|(unnamed|column) \d+|)$|编码|代码|序号|编号"
-_IDENTIFIERS = r"\bpatient\b|\b(case|record|notification) (id|no|number)\b|^(id|(full )?name)$|姓名|卡片|身份证"
+_CODES = (
+    r"\b(id|code|fips|zip|geocode)$|^(no|row|row (no|number)|x|(unnamed|column) \d+|)$|编码|代码|序号|编号"
+)
+_IDENTIFIERS = (
+    r"\bpatient\b|\b(case|record|notification) (id|no|number)\b|^(id|(full )?name)$|姓名|卡片|身份证"
+)
 _PERSONAL = r"\b(age|sex|gender|birth|dob|onset|outcome|phone|address)\b|年龄|性别|发病日期|电话|住址"
 _TOTALS = (
     r"(grand |sub ?|annual |year )?totals?|all( (regions|districts|diseases|provinces|ages))?|both sexes"
@@ -81,7 +87,9 @@ def plain(header: str) -> str:
 def rank(header: str, role: str) -> int | None:
     """How usual the header is for the role, 0 being the most; None if it is not one of the role's."""
     # A remark in brackets is passed over, unless it makes a rate or a multiple of a count.
-    remark = re.search(r"(?<=.)[(（\[](?!.*(000|万|千|%|per |thousand|million|cumul)).*[)）\]]$", header[:200])
+    remark = re.search(
+        r"(?<=.)[(（\[](?!.*(000|万|千|%|per |thousand|million|cumul)).*[)）\]]$", header[:200]
+    )
     words = plain(header[: remark.start()] if remark else header)
     return next((n for n, pattern in enumerate(_ROLES[role]) if re.fullmatch(pattern, words)), None)
 

@@ -20,6 +20,10 @@ class Table:
     def key(self) -> list[str]:
         return [*self.series, self.time]
 
+    @property
+    def columns(self) -> list[str]:
+        return [*self.key, *self.values, "source"]
+
 
 CASES = Table(
     "cases",
@@ -32,10 +36,12 @@ DAILY_DRIVERS = Table("daily_drivers", ("region", "variable"), "day", ("value",)
 POPULATION = Table("population", ("region",), "month", ("population",))
 TABLES = CASES, DRIVERS, DAILY_DRIVERS, POPULATION
 
+Holdings = dict[Table, pd.DataFrame]  # each frame has its table's columns
+
 
 @dataclass(frozen=True)
 class Change:
-    """Each frame has the table's key and values, and `source`."""
+    """Each frame has the table's columns."""
 
     table: Table
     new: pd.DataFrame
@@ -44,6 +50,15 @@ class Change:
 
     def __len__(self) -> int:
         return len(self.new) + len(self.revised) + len(self.withdrawn)
+
+    def applied_to(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if not self:
+            return rows
+        gone = rows_like(rows, pd.concat([self.revised, self.withdrawn]), self.table.key)
+        return pd.concat(
+            [part for part in (rows[~gone], self.new, self.revised) if len(part)] or [rows[:0]],
+            ignore_index=True,
+        )
 
 
 @dataclass(frozen=True)
@@ -57,11 +72,22 @@ class Load:
     selection_key: str | None = None
 
 
-def held(store: Store, table: Table) -> pd.DataFrame:
-    """The latest values, with the table's key and values, and `source`."""
-    rows = store.read(f"held_{table.name}")
-    counts = dict.fromkeys({"cases", "deaths"} & set(table.values), float)
-    return rows.astype(dict.fromkeys([*table.series, "source"], "str") | counts)
+def held(store: Store) -> Holdings:
+    """The latest values. A workspace that has never run holds none, and is left without a store."""
+    holdings = {}
+    for table in TABLES:
+        rows = (
+            store.read(f"held_{table.name}") if store.path.exists() else pd.DataFrame(columns=table.columns)
+        )
+        types: dict[str, object] = {column: float for column in ("cases", "deaths") if column in rows}
+        holdings[table] = rows.astype(types | {table.time: "datetime64[us]"})
+    return holdings
+
+
+def rows_like(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    """Which rows agree with any of the others in these columns."""
+    own, other = (pd.MultiIndex.from_frame(frame[list(columns)]) for frame in (rows, others))
+    return pd.Series(own.isin(other.unique()), rows.index)
 
 
 def compare(table: Table, before: pd.DataFrame, after: pd.DataFrame) -> Change:
@@ -75,6 +101,8 @@ def compare(table: Table, before: pd.DataFrame, after: pd.DataFrame) -> Change:
 
 
 def last_selection_key(store: Store, source: str) -> str | None:
+    if not store.path.exists():
+        return None
     key = store.read("last_selection_key", source=source).iloc[0, 0]
     return None if pd.isna(key) else key
 

@@ -55,7 +55,9 @@ def read_sheets(file: File, source: FileSource) -> list[Sheet]:
 def _text(file: File, encoding: str | None) -> Sheet:
     match = from_bytes(file.content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9).best()
     if match is None:
-        raise SourceError(f'{file.name} could not be read as text. Save it as UTF-8, or set `encoding = "…"`.')
+        raise SourceError(
+            f'{file.name} could not be read as text. Save it as UTF-8, or set `encoding = "…"`.'
+        )
     codec = match.encoding
 
     def rows(separator: str, strict: bool) -> Iterator[Row]:
@@ -90,7 +92,9 @@ def _grid(name: str, rows: Iterable[Row]) -> tuple[pd.DataFrame, pd.Series]:
         columns = max(columns, widths[-1].max())
         _check_shape(name, lines[-1], columns)
         cells = enumerate(zip_longest(*fields, fillvalue=""))
-        frames.append(pd.DataFrame({n: pd.Series(c, dtype="str").str.strip() for n, c in cells}, range(len(lines))))
+        frames.append(
+            pd.DataFrame({n: pd.Series(c, dtype="str").str.strip() for n, c in cells}, range(len(lines)))
+        )
     if not frames:
         return pd.DataFrame(), pd.Series()
     width = pd.concat(widths)
@@ -117,19 +121,23 @@ def _chosen(file: File, sheets: dict[str, list[Row]], wanted: str | None) -> lis
 
 def _workbook(file: File) -> dict[str, list[Row]]:
     sheets = {}
+    is_ods = file.content[30:38] == b"mimetype"  # whose merged cells the library does not give
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(file.content))
-        for name in (about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible):
-            sheet = book.get_sheet_by_name(name)
+        for name in (
+            about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible
+        ):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
             _check_shape(file.name, sheet.total_height, sheet.total_width)
             rows = [list(map(_as_text, row)) for row in sheet.to_python(False, preserve_errors=True)]
-            is_ods = file.content[30:38] == b"mimetype"  # whose merged cells the library does not give
             for (top, left), (bottom, _) in [] if is_ods else sheet.merged_cell_ranges:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left : left + 1] = rows[top][left : left + 1]
             sheets[name] = list(enumerate(rows, start=1))
     except CalamineError:
-        raise SourceError(f"{file.name} is truncated, damaged or encrypted. Save the workbook again.") from None
+        raise SourceError(
+            f"{file.name} is truncated, damaged or encrypted. Save the workbook again."
+        ) from None
     return sheets
 
 

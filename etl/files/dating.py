@@ -50,21 +50,31 @@ def without_undated(dated: Dated, values: list[str]) -> Dated:
         harmless |= blank
     if not harmless.all():
         row = harmless.idxmin()
-        raise table.error(_not_a_period(texts[row], dated.columns[-1], private=not values or table.personal), row)
+        raise table.error(
+            _not_a_period(texts[row], dated.columns[-1], private=not values or table.personal), row
+        )
     return select(dated, ~undated)
 
 
 def select(dated: Dated, rows: pd.Series) -> Dated:
-    return Dated(dated.table.keep(rows), dated.columns, dated.texts[rows], dated.start[rows], dated.step[rows])
+    return Dated(
+        dated.table.keep(rows), dated.columns, dated.texts[rows], dated.start[rows], dated.step[rows]
+    )
 
 
 def _is_label(text: str) -> bool:
-    return names_a_total(text) or plain(text) in ("sum", "mean", "average", "平均") or text.endswith((":", "："))
+    return (
+        names_a_total(text) or plain(text) in ("sum", "mean", "average", "平均") or text.endswith((":", "："))
+    )
 
 
 def _not_a_period(text: str, column: str, private: bool) -> str:
     if not text:
-        other = ' name a fuller column in `columns.date`, or set `undated = "skip"`' if private else " or remove the row"
+        other = (
+            ' name a fuller column in `columns.date`, or set `undated = "skip"`'
+            if private
+            else " or remove the row"
+        )
         return f"column {column!r} is empty. Fill it in,{other}."
     shown = "the cell" if private and not re.fullmatch(r"[\d/.-]{1,10}", text) else repr(text[:40])
     return f"{shown} in column {column!r} is not a date, week or month. Correct it in the file or with `corrections`."
@@ -77,7 +87,10 @@ def _period_texts(table: Table) -> tuple[tuple[str, ...], pd.Series]:
         sample = table.cells[header][lambda cells: cells.ne("")].iloc[:200]
         weekly = bool(re.search(r"week|周", plain(header)))
         named = header == table.find("date") or rank(header, "date") is not None
-        if _mostly_periods(_spelt_out(sample, weekly) if named else sample[~each(sample, is_number).astype(bool)], len(sample)):
+        if _mostly_periods(
+            _spelt_out(sample, weekly) if named else sample[~each(sample, is_number).astype(bool)],
+            len(sample),
+        ):
             return (header,), _spelt_out(table.cells[header], weekly)
         if year not in (None, header) and (named or each(sample, is_month_name).mean() > 0.5):
             columns = (str(year), header, *([day] if day and day != header and not weekly else []))
@@ -141,7 +154,11 @@ def _one_order(table: Table, readings: dict[str, Reading], monthly: bool) -> Rea
     fewest = min(map(_failures, readings.values()))
     valid: list[Reading] = []
     for order, reading in readings.items():
-        if _failures(reading) == fewest and reading not in valid and (order != "ymd" or not valid or _regular(reading)):
+        if (
+            _failures(reading) == fewest
+            and reading not in valid
+            and (order != "ymd" or not valid or _regular(reading))
+        ):
             valid.append(reading)
     regular = [reading for reading in valid if _regular(reading)]
     if monthly:
@@ -151,7 +168,8 @@ def _one_order(table: Table, readings: dict[str, Reading], monthly: bool) -> Rea
     example = next(text for text in valid[0] if valid[0][text] != valid[1][text])
     row = table.cells.apply(lambda cells: cells.str.startswith(example)).any(axis=1).idxmax()
     raise table.error(
-        f'{example!r} could have the day or the month first. Set `date_order = "dmy"` or `date_order = "mdy"`.', row
+        f'{example!r} could have the day or the month first. Set `date_order = "dmy"` or `date_order = "mdy"`.',
+        row,
     )
 
 
@@ -192,13 +210,23 @@ def _with_steps(table: Table, reading: Reading, words: str) -> Reading:
         step = "day"  # a few cases may fall on the same weekday by chance
     back = 0
     if step == "week":
-        ending = re.search(r"\bend", words) or (dates[0].weekday() == 5 and not re.search("start|begin", words))
+        ending = re.search(r"\bend", words) or (
+            dates[0].weekday() == 5 and not re.search("start|begin", words)
+        )
         back = 6 if (source.week_dates or ("end" if ending else "start")) == "end" else 0
         if not source.week_dates:
             which, other = ("last", "start") if back else ("first", "end")
-            table.note(f'each date is read as the {which} day of a week. If not, set `week_dates = "{other}"`.')
+            table.note(
+                f'each date is read as the {which} day of a week. If not, set `week_dates = "{other}"`.'
+            )
 
     def first_day(day: date) -> date:
-        return date.fromordinal(day.toordinal() - back) if step in ("day", "week") else pd.Period(day, step[0].upper()).start_time.date()
+        return (
+            date.fromordinal(day.toordinal() - back)
+            if step in ("day", "week")
+            else pd.Period(day, step[0].upper()).start_time.date()
+        )
 
-    return {text: Period(first_day(p.start), step) if p and p.step == "day" else p for text, p in reading.items()}
+    return {
+        text: Period(first_day(p.start), step) if p and p.step == "day" else p for text, p in reading.items()
+    }

@@ -53,7 +53,9 @@ class Layout:
                 raise table.error(f"most rows have no {role}. Fill it in on every row.", blank.idxmax())
             return first.mask(blank, UNKNOWN).str.cat(more, sep=" / ") if more else first.mask(blank, UNKNOWN)
         if first.nunique() > 1:
-            raise table.error(f"the table has a column of {role}s. Remove the setting `{role}`, or choose rows with `where`.")
+            raise table.error(
+                f"the table has a column of {role}s. Remove the setting `{role}`, or choose rows with `where`."
+            )
         return pd.Series(fixed, table.cells.index, dtype="str")
 
 
@@ -63,7 +65,11 @@ def lay_out(table: Table) -> Layout:
     roles = ["region", *filter(None, [_SUBJECT.get(source.kind, "variable")])]
     labels = {role: found for role in roles if (found := _label_columns(table, role))}
     used = {*dated.columns, table.find("year"), *(header for found in labels.values() for header in found)}
-    free = [h for h in table.headers if h not in used and fold(h) not in map(fold, (*source.ignore, *source.sum_over, *source.where))]
+    free = [
+        h
+        for h in table.headers
+        if h not in used and fold(h) not in map(fold, (*source.ignore, *source.sum_over, *source.where))
+    ]
     numeric = [header for header in free if is_numeric(table, header) and not is_code(header)]
     unnamed = [role for role in roles if role not in labels and not getattr(source, role)]
     if source.kind == "cases" and _is_line_list(dated, labels, numeric):
@@ -82,12 +88,16 @@ def _chosen_rows(table: Table) -> Table:
     for header, wanted in table.source.where.items():
         rows = among(table.cells[table.named(header, "where")], wanted)
         if not rows.any():
-            raise table.error(f"no row has {wanted[0]!r} in column {header!r}. Correct `where` in the settings.")
+            raise table.error(
+                f"no row has {wanted[0]!r} in column {header!r}. Correct `where` in the settings."
+            )
         table = table.keep(rows)
     for header in table.source.sum_over:
         total = each(table.cells[table.named(header, "sum_over")], names_a_total).astype(bool)
         if total.any():
-            raise table.error(f"column {header!r} has a total beside its parts. Choose it with `where`.", total.idxmax())
+            raise table.error(
+                f"column {header!r} has a total beside its parts. Choose it with `where`.", total.idxmax()
+            )
     return table
 
 
@@ -113,7 +123,9 @@ def _is_line_list(dated: Dated, labels: dict[str, tuple[str, ...]], numeric: lis
         return bool(table.source.line_list)
     keys = table.cells[[header for found in labels.values() for header in found]].assign(_=dated.start)
     repeats = keys.iloc[:50_000].duplicated().mean()
-    scattered = dated.step.eq("day").any() and dated.start.nunique() <= (dated.start.max() - dated.start.min()).days
+    scattered = (
+        dated.step.eq("day").any() and dated.start.nunique() <= (dated.start.max() - dated.start.min()).days
+    )
     if any(map(is_identifier, table.headers)):
         return bool(scattered or repeats > 0.1 or all(map(is_personal, numeric)))
     return all(map(is_personal, numeric)) and bool(dated.step.eq("day").any() or repeats > 0.1)
@@ -121,7 +133,11 @@ def _is_line_list(dated: Dated, labels: dict[str, tuple[str, ...]], numeric: lis
 
 def _value_columns(table: Table, numeric: list[str], unnamed: list[str]) -> tuple[list[str], str | None]:
     source, main = table.source, _main_column(table)
-    drivers = [table.named(header, "drivers") for header in source.drivers or () if "variable" in unnamed or source.kind == "cases"]
+    drivers = [
+        table.named(header, "drivers")
+        for header in source.drivers or ()
+        if "variable" in unnamed or source.kind == "cases"
+    ]
     if source.kind not in _SUBJECT:
         figures = drivers or [h for h in numeric if h == main or not has_role(h) or plain(h) == "population"]
         if not figures:
@@ -131,7 +147,9 @@ def _value_columns(table: Table, numeric: list[str], unnamed: list[str]) -> tupl
         if "variable" not in unnamed and len(figures) > 1 and "region" not in unnamed:
             raise table.error("several columns hold numbers. Name the one to load in `columns.value`.")
         return figures, "variable" if "variable" in unnamed else "region" if len(figures) > 1 else None
-    wide = [h for h in numeric if h not in drivers and not has_role(h) and not re.search(r"\brate\b|率", plain(h))]
+    wide = [
+        h for h in numeric if h not in drivers and not has_role(h) and not re.search(r"\brate\b|率", plain(h))
+    ]
     if main and not unnamed:
         return [main], None
     if not main and (not unnamed or not wide or table.personal or all(map(restates_cases, wide))):
@@ -156,5 +174,7 @@ def _finest(dated: Dated) -> Dated:
                 dated.texts.index[0],
             )
         return dated
-    table.note(f"{coarse.sum():,} rows for whole years or quarters, such as {dated.texts[coarse].iloc[0]}, were left out.")
+    table.note(
+        f"{coarse.sum():,} rows for whole years or quarters, such as {dated.texts[coarse].iloc[0]}, were left out."
+    )
     return select(dated, ~coarse)

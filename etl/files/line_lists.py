@@ -20,7 +20,9 @@ def join_exports(older: pd.DataFrame, newer: pd.DataFrame, name: str, source: Fi
     if overlap.any() and source.overlap is None:
         old = older[overlap]
         repeated = old.merge(newer, on=_KEY)[["cases_x", "cases_y"]].min(axis=1).sum() / old["cases"].sum()
-        brief = old["start"].min() > older["start"].min() and (old["start"].max() - old["start"].min()).days < 14
+        brief = (
+            old["start"].min() > older["start"].min() and (old["start"].max() - old["start"].min()).days < 14
+        )
         if repeated < 0.6 or (brief and repeated < 1):
             raise SourceError(
                 f"{name} overlaps earlier files from {old['start'].min():%Y-%m-%d}, with other cases. "
@@ -42,7 +44,9 @@ def whole_months(counts: pd.DataFrame, today: date, notes: list[str]) -> pd.Data
     )
     for day, silent_days, near, verb in edges:
         if _cut_off(near, silent_days) and day.to_period("M") < pd.Period(today, "M"):
-            notes.append(f"The line list {verb} on {day:%Y-%m-%d}, so {day:%Y-%m} is not whole and was left out.")
+            notes.append(
+                f"The line list {verb} on {day:%Y-%m-%d}, so {day:%Y-%m} is not whole and was left out."
+            )
             months.loc[months["start"] == day.replace(day=1), "cases"] = float("nan")
     return months.groupby(_KEY, as_index=False).sum(skipna=False)
 

@@ -14,7 +14,9 @@ _MISSING = {"", "na", "n/a", "n.a", "nan", "null", "none", "nd", "nr", "missing"
 _MISSING |= {"-", "--", "–", "—", ".", "..", "...", ":", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 _SENTINELS = [-99.9, -999, -999.9, -9999]  # weather services' marks for a missing value
 _SPELLINGS = {
-    mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group} ']\d{{2,3}})*[{group} ']\d{{3}})([{mark}]\d*)?(e[+-]?\d+)?")
+    mark: re.compile(
+        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group} ']\d{{2,3}})*[{group} ']\d{{3}})([{mark}]\d*)?(e[+-]?\d+)?"
+    )
     for mark, group in (".,", ",.")
 }
 
@@ -53,7 +55,9 @@ def read_numbers(table: Table, header: str, what: str = "driver") -> pd.Series:
 
 def _readings(text: str) -> dict[str, float]:
     """The value under each decimal mark that allows the text."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("’", "'").rstrip("% ").strip()
+    text = (
+        unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("’", "'").rstrip("% ").strip()
+    )
     if not re.match(r"[+-]?[.,]?\d", text):
         return {}
     values = {
@@ -77,7 +81,9 @@ def _problem(options: dict[str, float], mark: str | None, what: str) -> str | No
     if what != "driver" and value < 0:
         return "is negative. Correct it in the file or with `corrections`, or list it in `missing = [...]`."
     if what == "count" and not value.is_integer():
-        return "is not a whole number. Give counts, not rates; if the mark separates thousands, set `decimal`."
+        return (
+            "is not a whole number. Give counts, not rates; if the mark separates thousands, set `decimal`."
+        )
     if what != "driver" and value > 1e11:
         return "is more than there are people. Correct it in the file or with `corrections`."
     return None
@@ -85,7 +91,9 @@ def _problem(options: dict[str, float], mark: str | None, what: str) -> str | No
 
 def _decimal_mark(table: Table, texts: list[str], unclear: str, whole: bool) -> str | None:
     """For numbers such as 1,234: ask the column, then the table, then the file's separator."""
-    others = (text for header in table.headers if is_numeric(table, header) for text in table.cells[header][:2000])
+    others = (
+        text for header in table.headers if is_numeric(table, header) for text in table.cells[header][:2000]
+    )
     if mark := _only_mark(texts) or _only_mark(others):
         return mark
     if table.separator == "," or ("." in unclear and table.separator != ";" and not whole):

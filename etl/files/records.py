@@ -63,7 +63,12 @@ def _cases(layout: Layout) -> pd.DataFrame:
     # In a wide table, a row's deaths belong to no one column, nor its population to one of several regions.
     for role, what, fits in ("deaths", "count", [None]), ("population", "population", [None, "disease"]):
         header = table.find(role)
-        if header and layout.across in fits and header not in table.source.ignore and is_numeric(table, header):
+        if (
+            header
+            and layout.across in fits
+            and header not in table.source.ignore
+            and is_numeric(table, header)
+        ):
             rows[role] = read_numbers(table, header, what)[rows.index].to_numpy()
     parts = [table.named(header, "sum_over") for header in table.source.sum_over]
     if not parts:
@@ -72,7 +77,9 @@ def _cases(layout: Layout) -> pd.DataFrame:
     groups = _once(layout, rows, [*roles, "part"]).drop(columns="part").groupby([*roles, "start", "step"])
     sums = groups.sum(skipna=False)
     if "population" in sums:  # repeated on each part's row, it is already the whole region's
-        sums["population"] = groups["population"].first().where(groups["population"].nunique() == 1, sums["population"])
+        sums["population"] = (
+            groups["population"].first().where(groups["population"].nunique() == 1, sums["population"])
+        )
     return sums.reset_index()
 
 
@@ -109,7 +116,9 @@ def _once(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
     content = pd.util.hash_pandas_object(table.cells.loc[repeated.index, others].map(fold), index=False)
     # Two equal rows for one day may well be two cases.
     daily_counts = "cases" in rows and repeated["step"].eq("day").any()
-    distinct = repeated if daily_counts else repeated[~repeated.assign(_=content.to_numpy()).duplicated().to_numpy()]
+    distinct = (
+        repeated if daily_counts else repeated[~repeated.assign(_=content.to_numpy()).duplicated().to_numpy()]
+    )
     clashes = distinct[distinct.duplicated(key, keep=False).to_numpy()]
     if len(clashes):
         pairs = clashes.sort_index(kind="stable").groupby(key, sort=False)
@@ -122,8 +131,18 @@ def _conflict(layout: Layout, pair: pd.DataFrame, roles: list[str], daily_counts
     table, (first, second) = layout.table, pair.index
     series = ", ".join(filter(None, pair.iloc[0][[role for role in roles if role != "part"]]))
     figures = " and ".join(f"{value:.10g}" for value in pair[next(c for c in _FIGURES if c in pair)])
-    known = {*layout.values, *layout.spare, *layout.dated.columns, table.find("deaths"), table.find("population")}
-    differing = [h for h in table.headers if h not in known and not is_code(h) and table.cells[h][first] != table.cells[h][second]]
+    known = {
+        *layout.values,
+        *layout.spare,
+        *layout.dated.columns,
+        table.find("deaths"),
+        table.find("population"),
+    }
+    differing = [
+        h
+        for h in table.headers
+        if h not in known and not is_code(h) and table.cells[h][first] != table.cells[h][second]
+    ]
     remedy = "Remove or correct one, in the file or with `corrections`."
     if differing and (not table.personal or is_personal(differing[0])):
         remedy = (

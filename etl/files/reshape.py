@@ -29,7 +29,9 @@ def _split_headers(table: Table) -> Table:
     parts = [None if has_role(header) else _MEASURE.fullmatch(header) for header in table.headers]
     if table.source.kind != "cases" or _has(table, "cases") or not any(parts):
         return table
-    pairs = [part.groups() if part else ("-", header) for part, header in zip(parts, table.headers, strict=True)]
+    pairs = [
+        part.groups() if part else ("-", header) for part, header in zip(parts, table.headers, strict=True)
+    ]
     above, headers = zip(*pairs, strict=True)
     return replace(table, cells=table.cells.set_axis(headers, axis=1), above=above)
 
@@ -37,22 +39,33 @@ def _split_headers(table: Table) -> Table:
 def _stack_groups(table: Table) -> Table:
     """Diseases or regions over repeated measures, or years over months."""
     headers = table.headers
-    starts = [n for n, h in enumerate(headers) if table.above[n] and (rank(h, "cases") == 0 or is_month_name(h))]
+    starts = [
+        n for n, h in enumerate(headers) if table.above[n] and (rank(h, "cases") == 0 or is_month_name(h))
+    ]
     if not starts or table.cells.empty:
         return table
     if all(re.fullmatch(r"\d{4}年?", table.above[n]) for n in starts):
         role = "year"
     else:
         role = next((role for role in ("disease", "region") if not _has(table, role)), "")
-    if not role or table.source.kind != "cases" and role != "year" or role != "year" and is_month_name(headers[starts[0]]):
+    if (
+        not role
+        or (table.source.kind != "cases"
+        and role != "year")
+        or (role != "year"
+        and is_month_name(headers[starts[0]]))
+    ):
         return table
     groups = pd.Series(table.above).replace("", None).ffill()
     # Groups count from their first measure; what stands left of that, or alone, describes the row.
     grouped = groups.isin([table.above[n] for n in starts]) & (groups.index >= starts[0])
-    grouped &= pd.Series([not any(rank(h, key) is not None for key in ("date", "region", "disease")) for h in headers])
+    grouped &= pd.Series(
+        [not any(rank(h, key) is not None for key in ("date", "region", "disease")) for h in headers]
+    )
     parts = [
-        _distinct_headers(replace(table, cells=table.cells.iloc[:, (~grouped | groups.eq(group)).to_numpy()]))
-        .cells.assign(**{role: group})
+        _distinct_headers(
+            replace(table, cells=table.cells.iloc[:, (~grouped | groups.eq(group)).to_numpy()])
+        ).cells.assign(**{role: group})
         for group in groups[grouped].unique()
     ]
     lines = pd.concat([table.lines] * len(parts), ignore_index=True)
@@ -65,7 +78,9 @@ def _distinct_headers(table: Table) -> Table:
     for _, column in table.cells.loc[:, again].items():
         header = distinct.named(str(column.name), "columns")
         if (has_role(header) or is_numeric(distinct, header)) and not column.equals(distinct.cells[header]):
-            raise table.error(f"two columns are headed {header!r}. Rename one, in the file or with `corrections`.")
+            raise table.error(
+                f"two columns are headed {header!r}. Rename one, in the file or with `corrections`."
+            )
     return distinct
 
 
@@ -75,7 +90,11 @@ def _stack_periods(table: Table) -> Table:
         return table
     first, last = (table.headers.index(periods[n]) for n in (0, -1))
     for header in table.headers[first:last]:
-        if header not in periods and not (names_a_total(header) or parse_period(header)) and is_numeric(table, header):
+        if (
+            header not in periods
+            and not (names_a_total(header) or parse_period(header))
+            and is_numeric(table, header)
+        ):
             raise table.error(f"{header!r} stands among periods but is not one. Correct it.")
     labels = [header for header in table.headers if header not in periods]
     # What is left of a row's own figures, such as its total, must not pass for the values.
@@ -107,4 +126,7 @@ def _period_headers(table: Table) -> tuple[str, list[str]]:
 
 
 def _is_period(text: str) -> bool:
-    return any(parse_period(from_serial(text), order, "mmwr") or parse_period(text, order) for order in ("dmy", "mdy"))
+    return any(
+        parse_period(from_serial(text), order, "mmwr") or parse_period(text, order)
+        for order in ("dmy", "mdy")
+    )

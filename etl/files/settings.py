@@ -7,7 +7,11 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from etl.source import Context, DriverKind, Observations, Section, Source
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Field(min_length=1)]
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+    Field(min_length=1),
+]
 
 
 class Columns(Section):

@@ -33,13 +33,17 @@ def read_source(source: FileSource, context: Context) -> Observations:
         parts += sheets
     line_lists = {part.line_list for _, part in parts}
     if len(line_lists) > 1:
-        raise SourceError("Some files are line lists and others are tables of counts. Keep one kind in a source.")
+        raise SourceError(
+            "Some files are line lists and others are tables of counts. Keep one kind in a source."
+        )
     frames = {field: _combined(parts, field, source, notes) for field in _SERIES_OF}
     if any(line_lists) and len(frames["cases"]):
         frames["cases"] = whole_months(frames["cases"], context.today, notes)
     if source.national and len(drivers := frames["drivers"]):
         if drivers["region"].nunique() > 1:
-            raise SourceError("`national = true` needs one region, but there are several. Choose with `where`.")
+            raise SourceError(
+                "`national = true` needs one region, but there are several. Choose with `where`."
+            )
         drivers["region"] = EVERY_REGION
     return Observations(**frames, notes=tuple(notes), line_list=any(line_lists))
 
@@ -76,10 +80,14 @@ def _check_sheets_apart(sheets: list[tuple[str, Observations]]) -> None:
     for field, series in _SERIES_OF.items() if len(sheets) > 1 else ():
         rows = pd.concat([getattr(part, field).assign(sheet=name) for name, part in sheets])
         if len(rows) and len(both := rows[rows.duplicated([*series, "start"], keep=False).to_numpy()]):
-            raise SourceError(f"The same periods are in {' and '.join(both['sheet'].unique()[:2])}. Set `sheet`.")
+            raise SourceError(
+                f"The same periods are in {' and '.join(both['sheet'].unique()[:2])}. Set `sheet`."
+            )
 
 
-def _combined(parts: list[tuple[str, Observations]], field: str, source: FileSource, notes: list[str]) -> pd.DataFrame:
+def _combined(
+    parts: list[tuple[str, Observations]], field: str, source: FileSource, notes: list[str]
+) -> pd.DataFrame:
     frames = {n: frame for n, (_, part) in enumerate(parts) if len(frame := getattr(part, field))}
     if len(frames) < 2:
         return next(iter(frames.values()), pd.DataFrame())
@@ -110,7 +118,9 @@ def _one_scale(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
                 replaced.append(variable)
         kept.append(joined)
     if replaced:
-        notes.append(f"The newest download of {listed(dict.fromkeys(replaced))} replaces older ones on other scales.")
+        notes.append(
+            f"The newest download of {listed(dict.fromkeys(replaced))} replaces older ones on other scales."
+        )
     return pd.concat(kept)
 
 
@@ -120,4 +130,6 @@ def _same_scale(older: pd.DataFrame, newer: pd.DataFrame) -> bool:
     counts = min(older["value"].max(), newer["value"].max()) > 100
     if both.empty:
         return bool(counts and older["step"].iloc[0] == newer["step"].iloc[0])
-    return bool(both["value_x"].eq(both["value_y"]).mean() >= 0.9 and (counts or both["value_x"].sum() >= 100))
+    return bool(
+        both["value_x"].eq(both["value_y"]).mean() >= 0.9 and (counts or both["value_x"].sum() >= 100)
+    )

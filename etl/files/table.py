@@ -62,7 +62,9 @@ class Table:
         return next((header for _, header in ranked if self.cells[header].ne("").any()), None)
 
     def error(self, problem: str, row: int | None = None) -> SourceError:
-        return SourceError(f"{self.name}, line {self.header_line if row is None else self.lines[row]}: {problem}")
+        return SourceError(
+            f"{self.name}, line {self.header_line if row is None else self.lines[row]}: {problem}"
+        )
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.name}: {text}")
@@ -105,7 +107,9 @@ def _corrected(sheet: Sheet, source: FileSource, notes: list[str]) -> pd.DataFra
         if found:
             cells.loc[fix.line, found[0]] = fix.now
         else:
-            notes.append(f"{sheet.name}: the correction of line {fix.line} no longer matches, and was not used.")
+            notes.append(
+                f"{sheet.name}: the correction of line {fix.line} no longer matches, and was not used."
+            )
     return cells
 
 
@@ -129,7 +133,9 @@ def _header_score(cells: list[str], chosen: set[str]) -> tuple[float, int]:
     known = sum(has_role(cell) or fold(cell) in chosen for cell in cells)
     periods = [cell for cell in cells if is_month_name(cell) or parse_period(cell)]
     numbers = any(re.fullmatch(r"[-\d.,]+", cell) for cell in set(cells) - set(periods))
-    one_of_many = len(periods) == 1 and not (known and periods[0] == cells[-1] and rank(cells[0], "date") is None)
+    one_of_many = len(periods) == 1 and not (
+        known and periods[0] == cells[-1] and rank(cells[0], "date") is None
+    )
     if 2 * len(periods) >= len(cells) and not numbers and not one_of_many:
         return known + 0.75, len(cells)
     return (0 if any(map(_is_date, cells)) else known - numbers / 2), len(cells)
@@ -149,7 +155,8 @@ def _note_lines(body: pd.DataFrame, filled: pd.Series, headers: list[str]) -> li
         data = {
             text
             for text in lone.unique()
-            if headers[n] and (text[0].isdecimal() and len(text) < 12 or _is_date(text))
+            if (headers[n]
+            and ((text[0].isdecimal() and len(text) < 12) or _is_date(text)))
             or any(cell.startswith(text) for cell in usual)
         }
         lines += list(lone.index[~lone.isin(data)])
@@ -168,7 +175,11 @@ def _check_widths(name: str, body: pd.DataFrame, widths: pd.Series, expected: in
     # Some programs leave out all empty cells at the ends of lines, and a footer has no figures.
     if 0 < len(short) <= max(1, len(body) // 100):
         first = body.loc[short[0]].iloc[0]
-        if first[:1].isdecimal() or body.iloc[:, 0].str.startswith(first).sum() > 1 or short[0] < body.index[-1]:
+        if (
+            first[:1].isdecimal()
+            or body.iloc[:, 0].str.startswith(first).sum() > 1
+            or short[0] < body.index[-1]
+        ):
             raise SourceError(
                 f"{name}, line {short[0]}: there are {widths[short[0]]} cells for {expected} headers. "
                 "Complete the line, or export the file again if it is truncated."

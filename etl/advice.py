@@ -1,0 +1,98 @@
+"""What the data cannot settle, and the user must decide."""
+
+import json
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+import pandas as pd
+
+from etl.flags import NOT_REPORTED
+from etl.months import SERIES
+from etl.names import among, listed
+from etl.settings import TOTALS_SOURCE, DataSections
+from etl.source import EVERY_REGION
+from etl.totals import OTHER, find_sums
+from etl.vocabulary import plain
+from warehouse.observations import CASES, DRIVERS, POPULATION, Holdings
+
+
+def advise(held: Holdings, settings: DataSections) -> Iterator[str]:
+    cases = held[CASES][held[CASES]["source"] != TOTALS_SOURCE].dropna(subset="cases")
+    for source in settings.sources:
+        if source.absent is None:
+            yield from _absent_rows(cases[cases["source"] == source.name], source.name)
+    for role in OTHER:
+        for name, parts in find_sums(cases[~cases[f"{role}_total"].astype(bool)], role).items():
+            yield (
+                f"{name} is the sum of {listed(parts)}. So that it is never counted twice, "
+                f"add [[totals]] with {role} = {quoted(name)}."
+            )
+        yield from _renamed(cases, role)
+    for (region, disease), rows in cases[cases["flag"] == NOT_REPORTED].groupby(SERIES):
+        yield (
+            f"{disease} in {region} has {len(rows)} zeros from {rows['month'].min():%Y-%m}, after high counts. "
+            "If it is no longer reported, list it in `ignore`."
+        )
+    yield from _unmatched(held, settings)
+
+
+def quoted(text: str) -> str:
+    """As a TOML string."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _absent_rows(cases: pd.DataFrame, source: str) -> Iterator[str]:
+    months = (cases["month"].dt.year * 12 + cases["month"].dt.month).groupby(
+        [cases["region"], cases["disease"]]
+    )
+    gaps = (months.max() - months.min() + 1 - months.count())[lambda counts: counts > 0]
+    if len(gaps):
+        region, disease = gaps.idxmax()
+        hint = (
+            "Other months do say 0" if cases["cases"].eq(0).any() else "No row says 0, so they may be zeros"
+        )
+        yield (
+            f"{source}: {gaps.sum():,} months are absent within {len(gaps):,} series, such as {disease} in {region}, "
+            f'and count as missing. {hint}. If an absent row means no cases, set absent = "zero".'
+        )
+
+
+def _renamed(cases: pd.DataFrame, role: str) -> Iterator[str]:
+    spans = cases.groupby(role)["month"].agg(["min", "max"])
+    for last, ended in spans[spans["max"] < spans["max"].max()].groupby("max"):
+        begun = spans.index[
+            spans["min"].between(last + pd.DateOffset(days=1), last + pd.DateOffset(months=2))
+        ]
+        for old in ended.index if len(begun) else ():
+            likeness, new = max((_likeness(old, new), new) for new in begun)
+            if likeness >= 0.6 or len(ended) == len(begun) == 1:
+                yield (
+                    f"{old} ends in {last:%Y-%m}, and {new} begins then. If it was renamed, "
+                    f"add {quoted(old)} = {quoted(new)} under [rename.{role}s]."
+                )
+
+
+def _likeness(one: str, other: str) -> float:
+    short, long = sorted((plain(one), plain(other)), key=len)
+    initials = "".join(word[0] for word in long.split() if word not in ("and", "of"))
+    if short == initials or re.search(rf"\b{re.escape(short)}\b", long):
+        return 1
+    return SequenceMatcher(None, short, long).ratio()
+
+
+def _unmatched(held: Holdings, settings: DataSections) -> Iterator[str]:
+    regions = {*held[CASES]["region"].unique(), EVERY_REGION}
+    configured = {TOTALS_SOURCE, *(source.name for source in settings.sources)}
+    for table in CASES, DRIVERS, POPULATION:
+        for source, rows in held[table].groupby("source"):
+            if source not in configured:
+                yield f"{source} is no longer in the settings. Its {table.name} stay in the warehouse as they are."
+            elif len(regions) > 1 and (unknown := sorted(set(rows["region"].unique()) - regions)):
+                yield (
+                    f"{source}: no cases are loaded for {listed(unknown)}, so those {table.name} serve no forecast. "
+                    "Match names under [rename.regions], or set national = true for a driver of every region."
+                )
+    for total in settings.totals:
+        if len(regions) > 1 and not among(held[CASES][total.over], [total.name]).any():
+            yield f"[[totals]] names the {total.over} {total.name}, which no source has. Correct it, or add sum_of."

@@ -1,0 +1,145 @@
+"""Reads sources one after another, and works out what each would change. It stores nothing itself."""
+
+import hashlib
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from etl.changes import Claim, find_changes
+from etl.errors import SourceError
+from etl.files.settings import FileSource
+from etl.flags import odd_drivers
+from etl.names import listed
+from etl.prepare import Snapshot, prepare
+from etl.regions import read_regions
+from etl.settings import TOTALS_SOURCE, DataSections
+from etl.source import Context, Source
+from etl.totals import compute_totals
+from warehouse import observations
+from warehouse.observations import CASES, DAILY_DRIVERS, DRIVERS, Change, Holdings, Load
+from warehouse.store import Store
+
+# Settings that have no say in which series a source holds.
+_NOT_SELECTING = {"name", "path", "url", "lag", "attribution", "dropped_rows", "corrections", "encoding"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    load: Load
+    changes: Sequence[Change] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def failed(self) -> bool:
+        return self.load.status == "failed"
+
+
+@dataclass
+class Loader:
+    settings: DataSections
+    folder: Path
+    downloads: Path
+    store: Store
+    read_only: bool = False
+    today: date = field(default_factory=date.today)
+    held: Holdings = field(init=False)  # as the warehouse will be once the outcomes so far are stored
+
+    def __post_init__(self) -> None:
+        self.held = observations.held(self.store)
+
+    def outcomes(self, sources: Sequence[Source]) -> Iterator[Outcome]:
+        """Case sources go first, and the totals follow whatever may have changed their parts."""
+        for source in sorted(sources, key=lambda source: source.kind != "cases"):
+            yield self._attempt(source)
+        computes = (
+            any(total.sum_of for total in self.settings.totals)
+            or self.held[CASES]["source"].eq(TOTALS_SOURCE).any()
+        )
+        if computes and any(source.kind in ("cases", "population") for source in sources):
+            yield self._attempt(None)
+
+    def _attempt(self, source: Source | None) -> Outcome:
+        """No source stands for the computed totals."""
+        load = Load(TOTALS_SOURCE, "cases", "failed")
+        if source:
+            load = Load(
+                source.name,
+                source.kind,
+                "failed",
+                None,
+                None,
+                source.attribution,
+                self._selection_key(source),
+            )
+        try:
+            snapshot, claim = self._read(source, load) if source else self._totals()
+            changes = find_changes(snapshot, claim, self.held, self.settings)
+        except (SourceError, OSError) as error:
+            return Outcome(replace(load, message=str(error)))
+        except Exception as error:  # one source must not stop the others; its text may quote data or keys
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{type(error).__name__} in {Path(place.filename).name}:{place.lineno}"
+            return Outcome(replace(load, message=f"It could not be read ({fault}). Please report this."))
+        for change in changes:
+            self.held[change.table] = change.applied_to(self.held[change.table])
+        months = [
+            rows["month"].max()
+            for table, rows in snapshot.rows.items()
+            if table != DAILY_DRIVERS and len(rows)
+        ]
+        last = months[0] if months else None
+        notes = [*snapshot.notes, *_doubts(snapshot, changes)]
+        status = "loaded" if any(changes) else "unchanged"
+        return Outcome(
+            replace(load, status=status, last_month=last, message="\n".join(notes) or None), changes, notes
+        )
+
+    def _read(self, source: Source, load: Load) -> tuple[Snapshot, Claim]:
+        regions = () if isinstance(source, FileSource) else read_regions(self.settings.regions, self.folder)
+        context = Context(self.folder, self.downloads / source.name, regions, self.today, self.read_only)
+        snapshot = prepare(source.fetch(context), source, self.settings.rename, self.today)
+        reselected = observations.last_selection_key(self.store, source.name) not in (
+            None,
+            load.selection_key,
+        )
+        return snapshot, Claim(source.name, source.dropped_rows, reselected)
+
+    def _totals(self) -> tuple[Snapshot, Claim]:
+        return compute_totals(self.held, self.settings), Claim(TOTALS_SOURCE, "withdraw")
+
+    def _selection_key(self, source: Source) -> str:
+        chosen = source.model_dump_json(exclude=_NOT_SELECTING, exclude_defaults=True)
+        shared = (
+            [self.settings.rename]
+            if isinstance(source, FileSource)
+            else [self.settings.rename, self.settings.regions]
+        )
+        return hashlib.sha256(repr([chosen, *shared]).encode()).hexdigest()[:16]
+
+
+def _doubts(snapshot: Snapshot, changes: Sequence[Change]) -> Iterator[str]:
+    """What is odd among the values that are new."""
+    for change in changes:
+        fresh = pd.concat([change.new, change.revised])
+        if change.table == CASES:
+            for flag, rows in fresh.sort_values("month", ascending=False).groupby("flag"):
+                yield f"Loaded and flagged as {flag}: {_examples(rows, 'disease', 'cases')}."
+        elif change.table == DRIVERS:
+            odd = odd_drivers(snapshot.rows[DRIVERS])
+            if len(odd := odd[observations.rows_like(odd, fresh, DRIVERS.key)]):
+                yield f"Loaded, but far out of line: {_examples(odd, 'variable', 'value')}."
+
+
+def _examples(rows: pd.DataFrame, subject: str, figure: str) -> str:
+    columns = rows[["region", subject, "month", figure]].itertuples(index=False)
+    return listed(
+        (
+            f"{name} {f'in {region} ' if region else ''}{month:%Y-%m} ({value:,.10g})"
+            for region, name, month, value in columns
+        ),
+        3,
+    )
