@@ -55,7 +55,7 @@ def as_svg(figure: Figure) -> Markup:
         # Matplotlib only measures the text, so its own font need not have the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(target, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    svg = target.getvalue()
+    svg = re.sub(r'<g id="[^"]*"', "<g", target.getvalue())  # they would repeat from chart to chart
     fonts = r"font: (?:(\d+) )?([\d.]+px) '[^;\"]*"
 
     def page_font(match: re.Match[str]) -> str:

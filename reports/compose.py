@@ -7,7 +7,7 @@ from forecasting.panel import RETIRED_AFTER_MONTHS
 from reports.content import outlook, panels
 from reports.content.findings import gather, reasons
 from reports.content.messages import key_messages
-from reports.content.notes import data_notes, late_names, sources
+from reports.content.notes import data_notes, missed_from_totals, sources
 from reports.content.record import coverage, past_forecasts
 from reports.content.regions import rankings
 from reports.content.scope import Scope
@@ -79,7 +79,7 @@ def compose(facts: Facts, audience: Audience, settings: BulletinSettings, editor
             place=place,
             cases=counts.figures(counts.summed),
             deaths=counts.figures(counts.summed, "deaths"),
-            late=late_names(scope, [series for series in counts.active if counts.late(series)], 3),
+            late=missed_from_totals(scope),
             checked=checked,
             findings=findings,
             reasons=reasons,

@@ -44,7 +44,16 @@ def sources(scope: Scope) -> list[str]:
     ]
 
 
-def late_names(scope: Scope, series: list[Series], most: int) -> str:
+def missed_from_totals(scope: Scope) -> str:
+    """The late series, without those that had no cases in their last year anyway."""
+    counts = scope.counts
+    late = [series for series in counts.summed if counts.late(series)]
+    return _late_names(
+        scope, [series for series in late if counts.history(series).dropna().tail(12).any()], 3
+    )
+
+
+def _late_names(scope: Scope, series: list[Series], most: int) -> str:
     """A region is named alone if none of its series has reported."""
     counts = scope.counts
     reporting = {one.region for one in counts.active if not counts.late(one)}
@@ -57,7 +66,7 @@ def _late(scope: Scope) -> Iterator[str]:
     words, last = scope.words, scope.counts.last_month
     late = [series for series in scope.counts.active if scope.counts.late(series)]
     for month in sorted({last[series] for series in late}, reverse=True):
-        names = late_names(scope, [series for series in late if last[series] == month], MOST_NAMED)
+        names = _late_names(scope, [series for series in late if last[series] == month], MOST_NAMED)
         yield words.say("{names}: the latest count is for {month}.", names=names, month=words.month(month))
     if late:
         yield words.say("A missing count is left out of this month’s sums, and is never taken as zero.")
@@ -69,7 +78,7 @@ def _retired(scope: Scope) -> Iterator[str]:
     ]
     if silent:
         yield scope.words.say(
-            "{names}: no count for a year or more.", names=late_names(scope, silent, MOST_NAMED)
+            "{names}: no count for a year or more.", names=_late_names(scope, silent, MOST_NAMED)
         )
 
 

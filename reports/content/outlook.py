@@ -16,7 +16,7 @@ def direction(scope: Scope, series: Series) -> str:
         return "up"
     if coming["upper50"] < now and coming["median"] <= min(0.9 * now, now - 2):
         return "down"
-    return "late" if scope.counts.late(series) else "level"
+    return ""
 
 
 @dataclass(frozen=True)
