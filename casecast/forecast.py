@@ -10,6 +10,7 @@ from casecast.editions import Edition, find_edition
 from casecast.engine import Engine, digest
 from casecast.errors import CommandError, UsageError
 from casecast.runs import Run
+from casecast.signals import store_signals
 from forecasting.models.registry import ENSEMBLE
 from forecasting.origins import record_origins
 from forecasting.plan import FitKey
@@ -35,6 +36,7 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False) -> No
         raise CommandError(f"No series could be forecast from {origin}, so the month is not issued.")
     if edition.newest or edition.version is not None:
         _issue(run, engine, edition, fits, stands)
+    store_signals(run, find_edition(run.workspace, str(origin)))
 
 
 def _issue(
@@ -42,7 +44,8 @@ def _issue(
 ) -> None:
     store, origin = run.workspace.store, edition.month
     data_key = engine.state(origin)[1]
-    settings_key = digest(sorted({engine.archive.settings_keys[key.model] for key in fits}))
+    model_keys = sorted({engine.archive.settings_keys[key.model] for key in fits})
+    settings_key = digest([model_keys, run.workspace.settings.signals.model_dump(mode="json")])
     previous = issues.latest(store, origin)
     if previous:
         compared = {"data": (previous.data_key, data_key), "settings": (previous.settings_key, settings_key)}

@@ -10,11 +10,14 @@ from casecast.errors import UsageError
 from casecast.schedule import ScheduleSections
 from etl.settings import DataSections
 from forecasting.settings import ForecastSections
+from forecasting.signals.settings import SignalSections
 from reports.mail.settings import MailSections
 from reports.settings import BulletinSections
 
 
-class Settings(DataSections, ForecastSections, BulletinSections, MailSections, ScheduleSections):
+class Settings(
+    DataSections, ForecastSections, SignalSections, BulletinSections, MailSections, ScheduleSections
+):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 

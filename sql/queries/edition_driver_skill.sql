@@ -1,1 +1,6 @@
-select '' as region, '' as disease, true as helped where false and $month is not null and $as_of is not null
+-- A disease's verdict on each variable, repeated for each of its regions.
+select distinct region, disease, driver, helped
+from history.driver_skill
+inner join history.signals using (assessment_id, disease)
+where assessment_id = assessment_as_of($month, $as_of) and driver is not null
+order by region, disease, driver

@@ -1,1 +1,4 @@
-select '' as region, '' as disease, '' as method, 0.0 as upper, '' as status, 0.0 as score where false and $month is not null and $as_of is not null
+select region, disease, method, observed, expected, upper, status, score
+from history.signals
+where assessment_id = assessment_as_of($month, $as_of)
+order by region, disease, method

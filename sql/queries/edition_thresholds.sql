@@ -1,1 +1,4 @@
-select '' as region, '' as disease, current_date as month, 0.0 as threshold, 0.0 as chance where false and $month is not null and $as_of is not null
+select region, disease, ($month::date + to_months(horizon))::date as month, threshold, chance
+from history.thresholds
+where assessment_id = assessment_as_of($month, $as_of)
+order by region, disease, horizon

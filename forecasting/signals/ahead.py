@@ -1,0 +1,32 @@
+"""The chance that each coming month passes its threshold."""
+
+import numpy as np
+import pandas as pd
+
+from forecasting.quantiles import LEVELS
+from forecasting.signals.counts import Counts
+from forecasting.signals.rules import seasonal_limits
+from forecasting.signals.settings import SignalSettings
+
+
+def chances(counts: Counts, coming: np.ndarray, settings: SignalSettings) -> pd.DataFrame:
+    """Columns: region, disease, horizon, method, threshold, chance. `coming` is series, horizon, level."""
+    steps = np.arange(coming.shape[1])
+    _, seasonal = seasonal_limits(counts, len(counts.panel.months) + steps, settings.alpha)
+    rows = []
+    for series, limits, forecasts in zip(counts.panel.series, seasonal, coming, strict=True):
+        method = "farrington"
+        if np.isfinite(fixed := settings.threshold(series.disease)):
+            method, limits = "threshold", np.full(len(steps), fixed)
+        elif settings.watches(series.disease):
+            method, limits = "watch_list", np.zeros(len(steps))
+        rows += [
+            (*series, step + 1, method, limits[step], chance_above(limits[step], forecasts[step]))
+            for step in steps[np.isfinite(limits + forecasts[:, 0])]
+        ]
+    return pd.DataFrame(rows, columns=["region", "disease", "horizon", "method", "threshold", "chance"])
+
+
+def chance_above(limit: float, quantiles: np.ndarray) -> float:
+    """Counts are whole, so to pass the limit is to pass it by a half. The quantiles end at 1% and 99%."""
+    return round(1 - float(np.interp(limit + 0.5, quantiles, LEVELS)), 3)

@@ -1,0 +1,69 @@
+"""Farrington flexible (Noufaily et al. 2012) for monthly counts, fitted to many baselines at once."""
+
+import numpy as np
+from scipy import special, stats
+
+# Five years and a month back, without the last six months, in which an outbreak may have begun.
+LAGS = np.arange(61, 6, -1)
+# Level 0 is the three months around the one assessed; the nine between make three more.
+_SEASONS = np.eye(4)[(LAGS + 1) % 12 // 3]
+_WITH_TREND = np.column_stack([_SEASONS, -LAGS / 12])
+OUTBREAK_RESIDUAL = 2.58
+FEWEST_MONTHS, FEWEST_IN_SEASON, FEWEST_FOR_TREND = 18, 4, 30
+
+
+def farrington(baselines: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    """The expected count and upper limit for each row of counts at LAGS; NaN where too few are known."""
+    known = np.isfinite(baselines)
+    months = known.sum(axis=1)
+    enough = (months >= FEWEST_MONTHS) & (known @ _SEASONS[:, 0] >= FEWEST_IN_SEASON)
+    counts = np.nan_to_num(baselines)
+    expected, dispersion = np.full((2, len(counts)), np.nan)
+
+    rows = enough & (months >= FEWEST_FOR_TREND)
+    expected[rows], dispersion[rows] = _fit_twice(_WITH_TREND, counts[rows], known[rows])
+    rows = enough & ~(expected <= counts.max(axis=1))
+    expected[rows], dispersion[rows] = _fit_twice(_SEASONS, counts[rows], known[rows])
+
+    # As the dispersion nears 1 the negative binomial becomes Poisson.
+    excess = np.maximum(dispersion - 1, 1e-6)
+    return expected, stats.nbinom.ppf(1 - alpha, np.maximum(expected, 1e-9) / excess, 1 / (1 + excess))
+
+
+def _fit_twice(design: np.ndarray, counts: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fit, weigh down the baseline's own outbreaks, and fit again."""
+    weights = known.astype(float)
+    _, mean, dispersion = _fit(design, counts, weights)
+    inverse = np.linalg.inv(_information(design, weights * mean))
+    leverage = weights * mean * ((design @ inverse) * design).sum(axis=-1)
+    anscombe = 1.5 * (counts ** (2 / 3) * mean ** (-1 / 6) - np.sqrt(mean))
+    residuals = anscombe / np.sqrt(dispersion[:, None] * np.maximum(1 - leverage, 1e-9))
+    weights /= np.where(residuals > OUTBREAK_RESIDUAL, residuals**2, 1)
+    weights *= (known.sum(axis=1) / weights.sum(axis=1))[:, None]
+    expected, _, dispersion = _fit(design, counts, weights)
+    return expected, dispersion
+
+
+def _fit(design: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Quasi-Poisson regression: the prediction (NaN without convergence), fitted means and dispersion."""
+    mean = counts + 0.1
+    level, deviance = np.zeros(len(counts)), np.full(len(counts), np.inf)
+    rows = np.arange(len(counts))
+    for _ in range(30):
+        y, mu, weight = counts[rows], mean[rows], weights[rows]
+        working = (weight * (mu * np.log(mu) + y - mu)) @ design
+        coefficients = np.linalg.solve(_information(design, weight * mu), working[..., None])[..., 0]
+        mu = mean[rows] = np.exp(np.clip(coefficients @ design.T, -30, 30))
+        level[rows] = coefficients[:, 0]
+        previous = deviance[rows]
+        deviance[rows] = 2 * (weight * special.kl_div(y, mu)).sum(axis=1)
+        rows = rows[np.abs(deviance[rows] - previous) > 1e-8 * (deviance[rows] + 0.1)]
+    level[rows] = np.nan
+    freedom = (weights > 0).sum(axis=1) - design.shape[1]
+    dispersion = (weights * (counts - mean) ** 2 / mean).sum(axis=1) / freedom
+    return np.exp(np.minimum(level, 30)), mean, np.maximum(dispersion, 1)
+
+
+def _information(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    # The small ridge keeps a season without counts from making the matrix singular.
+    return (design.T * weights[:, None]) @ design + 1e-10 * np.eye(design.shape[1])
