@@ -1,0 +1,146 @@
+"""DHIS2 analytics: cases, and with them deaths and population."""
+
+from collections import Counter
+from datetime import date, timedelta
+from functools import partial
+from typing import Annotated, Literal, Self
+
+import pandas as pd
+from epiweeks import Week
+from pydantic import AliasPath, BaseModel, Field, model_validator
+
+from etl.errors import SourceError
+from etl.services.history import History, TooMuchError
+from etl.services.http import Client, RefusedError
+from etl.services.service import BaseUrl, Code, KeyVariable, Months, Service, Some, note, read_key
+from etl.source import Context, Observations
+
+PATH = "/api/analytics.json"
+TOO_MUCH = "E7128", "E7131"  # too many rows, and a timeout
+KEY = ["region", "disease", "start"]
+
+Name = Annotated[str, Field(min_length=1)]
+
+
+class _Named(BaseModel):
+    name: str
+
+
+class _Metadata(BaseModel):
+    items: dict[str, _Named] = Field(validation_alias=AliasPath("metaData", "items"))
+    org_units: list[str] = Field(validation_alias=AliasPath("metaData", "dimensions", "ou"))
+
+
+class _Grid(BaseModel, coerce_numbers_to_str=True):
+    headers: list[_Named]
+    rows: list[list[str | None]]
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.rows and not {"dx", "pe", "value"} <= {header.name for header in self.headers}:
+            raise ValueError("dx, pe and value are needed")
+        if any(len(row) != len(self.headers) for row in self.rows):
+            raise ValueError("rows and headers differ in length")
+        return self
+
+
+class Dhis2(Service):
+    kind: Literal["cases"] = "cases"
+    attribution: str | None = "DHIS2"
+    base_url: BaseUrl
+    key_env: KeyVariable = "CASECAST_DHIS2_TOKEN"
+    cases: dict[Code, Name] = Field(min_length=1)  # from a data element to its disease
+    deaths: dict[Code, Name] = Field(default_factory=dict)
+    population: Code | None = None
+    data_set: Code | None = None  # its reporting rate tells a zero from a missing report
+    org_units: Some[Code] = ("LEVEL-2",)
+    region: Name | None = None  # adds the org units up under this name
+    period: Literal["month", "week", "sunday_week", "day"] = "month"
+    overlap_months: Months = 24
+
+    def fetch(self, context: Context) -> Observations:
+        advice = {401: f"Tokens expire, by default after 30 days. Put a new one in {self.key_env}."}
+        client = Client(self.base_url, None, read_key(self.key_env), "ApiToken", advice=advice)
+        first, last = self.span(context)
+        rate = [f"{self.data_set}.REPORTING_RATE"] if self.data_set else []
+        items = [*(self.cases | self.deaths), *rate]
+        regions = self._regions(client, last)
+        if self.period.endswith("week"):
+            last = max(first, min(last, context.today - timedelta(days=7)))  # weeks that have ended
+        history = History(context, first, last, self.overlap_months, tolerance=0)
+        request = self.base_url, items, self.org_units, sorted(regions), self.period
+        rows = history.pull(request, partial(self._ask_span, client, items))
+        rows["region"] = rows["ou"].map(regions).fillna(rows["ou"])
+        cases = self._counts(rows, rows[rows["dx"].isin(rate) & (rows["value"] > 0)])
+        if cases.empty:
+            raise SourceError(f"{client.host} has no cases for these settings. Check `cases` and `period`.")
+        notes = note("No values of", sorted((self.cases | self.deaths).keys() - set(rows["dx"])))
+        if not self.population:
+            return Observations(cases, notes=notes)
+        years = {str(year): date(year, 1, 1) for year in range(first.year, context.today.year + 1)}
+        people = self._ask(client, [self.population], years).rename(columns={"value": "population"})
+        people = people.assign(region=people["ou"].map(regions))[people["population"] > 0]
+        return Observations(cases, population=people[["region", "start", "population"]], notes=notes)
+
+    def _query(self, items: list[str], periods: list[str]) -> dict[str, str | list[str]]:
+        dimensions = [f"dx:{';'.join(items)}", f"pe:{';'.join(periods)}"]
+        units = f"ou:{';'.join(self.org_units)}"
+        return (
+            {"dimension": dimensions, "filter": units} if self.region else {"dimension": [*dimensions, units]}
+        )
+
+    def _regions(self, client: Client, day: date) -> dict[str, str]:
+        """Today's name of each org unit. Namesakes are told apart by their IDs, or they would be merged."""
+        if self.region:
+            return {"": self.region}
+        query = self._query(list(self.cases), [f"{day:%Y%m}"]) | {"skipData": "true"}
+        found = client.json(_Metadata, PATH, query)
+        names = {unit: found.items.get(unit, _Named(name=unit)).name.strip() for unit in found.org_units}
+        uses = Counter(names.values())
+        return {unit: name if uses[name] == 1 else f"{name} ({unit})" for unit, name in names.items()}
+
+    def _ask_span(self, client: Client, items: list[str], first: date, last: date) -> pd.DataFrame:
+        periods = dict(_period(day, self.period) for day in pd.date_range(first, last).date)
+        return self._ask(client, items, {name: start for name, start in periods.items() if start >= first})
+
+    def _ask(self, client: Client, items: list[str], periods: dict[str, date]) -> pd.DataFrame:
+        """`dx`, `ou`, `start` and `value`, summed over any other dimension."""
+        query = self._query(items, list(periods)) | {"skipMeta": "true", "skipRounding": "true"}
+        try:
+            grid = client.json(_Grid, PATH, query) if periods else _Grid(headers=[], rows=[])
+        except RefusedError as error:
+            raise (
+                TooMuchError(str(error)) if any(code in str(error) for code in TOO_MUCH) else error
+            ) from None
+        rows = pd.DataFrame(grid.rows, columns=[header.name for header in grid.headers])
+        rows = rows.reindex(columns=["dx", "ou", "pe", "value"], fill_value="")
+        rows = rows[rows["pe"].isin(periods) & rows["dx"].isin(items)]
+        values = pd.to_numeric(rows["value"], errors="coerce")
+        wrong = ~(values >= 0) | (rows["dx"].isin(self.cases | self.deaths) & (values % 1 != 0))
+        if wrong.any():
+            item, unit, period, value = rows[wrong].iloc[0]
+            where = client.quoted(f"{item} is {value!r} for {unit or self.region} in {period}")
+            raise SourceError(f"{where}, which is not a count. Correct it in DHIS2, or use another element.")
+        rows = rows.assign(value=values, start=pd.to_datetime(rows["pe"].map(periods)))
+        return rows.groupby(["dx", "ou", "start"], as_index=False)[["value"]].sum()
+
+    def _counts(self, rows: pd.DataFrame, reports: pd.DataFrame) -> pd.DataFrame:
+        columns = {}
+        for count, diseases in ("cases", self.cases), ("deaths", self.deaths):
+            named = rows.assign(disease=rows["dx"].map(diseases).astype("str")).dropna(subset="disease")
+            # Analytics leaves zeros out. Not before an element's first value: the form may have lacked it.
+            zeros = reports.merge(named.groupby("disease")["start"].min().reset_index(name="first"), "cross")
+            zeros = zeros[zeros["start"] >= zeros["first"]].assign(value=0)
+            columns[count] = pd.concat([named, zeros]).groupby(KEY)["value"].sum()
+        step = self.period.removeprefix("sunday_")
+        return pd.concat(columns, axis=1).reset_index().assign(step=step)
+
+
+def _period(day: date, length: str) -> tuple[str, date]:
+    """DHIS2's name for the period that holds the day, and its start."""
+    if length == "day":
+        return f"{day:%Y%m%d}", day
+    if length == "month":
+        return f"{day:%Y%m}", day.replace(day=1)
+    week = Week.fromdate(day, "iso" if length == "week" else "cdc")
+    return f"{week.year}{'W' if length == 'week' else 'SunW'}{week.week}", week.startdate()
