@@ -1,6 +1,6 @@
 """One series as a local model sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +16,8 @@ class History:
     """From the series' first count to its last. Its drivers trail that month by their lags."""
 
     panel: Panel
+    # What a hybrid's first model left unexplained, for its second to see in place of the log counts.
+    remainder: np.ndarray | None = None
 
     @classmethod
     def at(cls, panel: Panel, origin: pd.Period) -> Self | None:
@@ -27,6 +29,14 @@ class History:
         known = cut(known, origin - late) if late else known
         first_usual = int(np.isfinite(known.usual_cases[0]).argmax())
         return cls(known.select([0], slice(first_usual, None)))
+
+    def until(self, month: pd.Period) -> Self:
+        """As it was known at one of its own months that has a count."""
+        return replace(self, panel=cut(self.panel, month))
+
+    def with_remainder(self, values: np.ndarray) -> Self:
+        """Its last months, with `values` as their `log`."""
+        return replace(self, panel=self.panel.select([0], slice(-len(values), None)), remainder=values)
 
     def __len__(self) -> int:
         return len(self.months)
@@ -43,4 +53,4 @@ class History:
     @cached_property
     def log(self) -> np.ndarray:
         """log(1 + cases), with the gaps filled."""
-        return fill_gaps(np.log1p(self.cases))
+        return fill_gaps(np.log1p(self.cases)) if self.remainder is None else self.remainder

@@ -1,0 +1,1 @@
+"""Seasonal ARIMA: its orders, its estimate and its posterior."""

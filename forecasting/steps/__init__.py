@@ -1,0 +1,1 @@
+"""Steps that models share: transforms, imputation, selection, tuning, diagnostics and past errors."""
