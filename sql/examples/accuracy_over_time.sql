@@ -9,4 +9,5 @@ select
 from forecast_errors
 where horizon = 1 and model in ('ensemble', 'seasonal_naive')
 group by origin
+having bool_or(model = 'ensemble')
 order by origin

@@ -35,12 +35,13 @@ def test_every_example_is_tested_and_documented():
 
 
 def test_best_model(example, view):
-    totals = view("forecast_errors").pivot_table("log_wis", "horizon", "model", "sum")
+    scores = view("forecast_errors").pivot_table("log_wis", ["horizon", "region", "origin"], "model")
+    scores = scores.dropna(subset=["ensemble", "seasonal_naive"])
+    baseline = scores.notna().mul(scores["seasonal_naive"], axis=0)
+    relative = scores.groupby("horizon").sum() / baseline.groupby("horizon").sum()
     best = example("best_model")
-    assert list(best["model"]) == list(totals.idxmin(axis=1))
-    assert list(best["relative_log_wis"]) == pytest.approx(
-        list(totals.min(axis=1) / totals["seasonal_naive"])
-    )
+    assert list(best["model"]) == list(relative.idxmin(axis=1))
+    assert list(best["relative_log_wis"]) == pytest.approx(list(relative.min(axis=1)))
 
 
 def test_latest_outlook(example, view):
@@ -84,7 +85,7 @@ def test_largest_misses(example):
 
 def test_accuracy_over_time(example, view):
     errors = view("forecast_errors").query("model == 'ensemble' and horizon == 1")
-    found = example("accuracy_over_time").set_index("origin")["log_wis"].dropna()
+    found = example("accuracy_over_time").set_index("origin")["log_wis"]
     assert found.to_dict() == pytest.approx(errors.groupby("origin")["log_wis"].mean().to_dict())
 
 

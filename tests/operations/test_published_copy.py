@@ -50,7 +50,7 @@ def test_error_texts_lose_addresses_logins_and_keys(issued):
 def test_it_works_under_another_name_when_attached(with_history):
     with duckdb.connect() as connection:
         connection.execute(f"attach '{with_history / 'warehouse.duckdb'}' as health (read_only); use health")
-        assert connection.execute("select count(*) from cases_as_of(now())").fetchall() == [(3 * 73,)]
+        assert connection.execute("select count(*) from cases_as_of(now())").fetchall() == [(2 * 73 + 4,)]
 
 
 def test_the_data_dictionary_is_whole_and_current():

@@ -3,13 +3,13 @@
 `python -m tests.support.history` stores it as the sample of the current schema version.
 """
 
-import contextlib
 import gzip
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from casecast.errors import CommandError
 from casecast.forecast import forecast
@@ -24,8 +24,9 @@ from warehouse.migrations import steps
 SAMPLES = Path(__file__).parents[1] / "operations" / "samples"
 REGIONS = "01", "NA", "=Đắk Lắk"
 FORECAST = '[forecast]\nhorizon = 2\nmodels = ["seasonal_naive", "xgboost_pooled"]\nworkers = 1'
+RAIN = '[[sources]]\nname = "rain"\nkind = "weather"\npath = "rain.csv"\n'
 # These differ between two runs on the same inputs.
-BOOKKEEPING = ["run_id", "fit_id", "event_id", "recipient_id", "known_at", "recorded_at"]
+BOOKKEEPING = ["run_id", "fit_id", "assessment_id", "event_id", "recipient_id", "known_at", "recorded_at"]
 
 
 def build(folder):
@@ -33,25 +34,32 @@ def build(folder):
         case_table(seasonal_counts(73, seed=seed), region=region, last="2024-01")
         for seed, region in enumerate(REGIONS)
     ).reset_index(drop=True)
-    table["rain"] = np.random.default_rng(0).gamma(4, 25, len(table)).round()
-    table["cases"] = (table["cases"] * (table["rain"].shift(fill_value=100) / 100) ** 0.3).round().astype(int)
+    rain = pd.Series(np.random.default_rng(0).gamma(4, 25, len(table)).round())
+    folder.mkdir(exist_ok=True)
+    table[["region", "month"]].assign(rain=rain).to_csv(folder / "rain.csv", index=False)
+    table["cases"] = (table["cases"] * (rain.shift(fill_value=100) / 100) ** 0.3).round().astype(int)
+    table = table[
+        (table["region"] != REGIONS[2]) | (table["month"] >= "2023-10")
+    ]  # too short for most models
     first = table["region"] == REGIONS[0]
     table.loc[first & (table["month"] == "2024-01"), "cases"] = 900
+
     with smtp_server() as inbox:
-        settings = mail_settings(inbox.port)
-        make_workspace(folder, table[table["month"] < "2024-01"], forecast=FORECAST, settings=settings)
-        with start_run(Workspace.open(folder), "forecast") as run:
+
+        def holding(cases):
+            settings = RAIN + mail_settings(inbox.port)
+            return Workspace.open(make_workspace(folder, cases, forecast=FORECAST, settings=settings))
+
+        with start_run(holding(table[table["month"] < "2024-01"]), "forecast") as run:
             ingest(run)
             forecast(run)
         table.loc[first & (table["month"] == "2023-12"), "cases"] += 25
         inbox.refused = {"laboratory@example.org"}
-        make_workspace(folder, table, forecast=FORECAST, settings=settings)
-        with contextlib.suppress(CommandError):  # one recipient is refused
-            run_month(Workspace.open(folder))
-    table.loc[first & (table["month"] == "2023-11"), "cases"] -= 3
-    make_workspace(folder, table, forecast=FORECAST, settings=settings)
-    with start_run(Workspace.open(folder), "ingest", publishes=True) as run:
-        ingest(run)
+        with pytest.raises(CommandError, match="1 problem"):
+            run_month(holding(table))
+        table.loc[first & (table["month"] == "2023-11"), "cases"] -= 3
+        with start_run(holding(table), "ingest", publishes=True) as run:
+            ingest(run)
     return folder
 
 
