@@ -62,6 +62,10 @@ class Process:
         ar, ma, seasonal_ar, seasonal_ma = self.orders.split(coefficients)
         return arma_innovations(self.stationary, -_product(-ar, -seasonal_ar), _product(ma, seasonal_ma))
 
+    def fitted(self, coefficients: np.ndarray) -> np.ndarray:
+        errors, _ = self.innovations(coefficients)
+        return self.values - np.r_[np.full(len(self.values) - len(errors), np.nan), errors]
+
     def scaled_errors(self, coefficients: np.ndarray) -> np.ndarray:
         """The less their sum of squares, the greater the exact likelihood (Ansley 1979)."""
         errors, variances = self.innovations(coefficients)

@@ -1,4 +1,4 @@
-"""Chooses the differences by tests, then the orders by an information criterion (Hyndman and Khandakar 2008)."""
+"""Chooses differences by tests, then orders by an information criterion (Hyndman and Khandakar 2008)."""
 
 from collections.abc import Sequence
 

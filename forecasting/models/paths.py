@@ -25,6 +25,16 @@ class Path:
 
 
 class PathModel(LocalModel):
+    @property
+    def training_months(self) -> int:
+        """The least that a path needs."""
+        return self.minimum_months
+
+    @property
+    def warm_up(self) -> int:
+        """The first months, which may have no fitted value."""
+        return 0
+
     def choose(self, history: History) -> Details:
         """The part of the search that the path needs."""
         return {}
@@ -43,8 +53,7 @@ class PointModel(PathModel):
 
     @property
     @abstractmethod
-    def training_months(self) -> int:
-        """The least that a path needs."""
+    def training_months(self) -> int: ...
 
     @property
     def minimum_months(self) -> int:

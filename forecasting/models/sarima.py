@@ -1,7 +1,6 @@
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from forecasting.history import History
@@ -52,6 +51,10 @@ class Sarima(PathModel):
     def minimum_months(self) -> int:
         return 30 if self.is_seasonal else 18
 
+    @property
+    def warm_up(self) -> int:
+        return 13 if self.is_seasonal else 2
+
     def choose(self, history: History) -> Details:
         from forecasting.arima import search
         from forecasting.arima.process import Orders
@@ -71,8 +74,7 @@ class Sarima(PathModel):
     def path(self, history: History, steps: int, choice: Details, explain: bool = False) -> Path:
         fit = _fit(history, choice)
         mean, _ = fit.process.forecast(fit.coefficients, steps)
-        errors, _ = fit.process.innovations(fit.coefficients)
-        fitted = fit.process.values - np.r_[np.full(len(history) - len(errors), np.nan), errors]
+        fitted = fit.process.fitted(fit.coefficients)
         return Path(to_log(mean, choice["box_cox"]), to_log(fitted, choice["box_cox"]), _diagnostics(fit))
 
     def predict(self, history: History, steps: int, choice: Details) -> Prediction:
@@ -94,10 +96,9 @@ def _fit(history: History, choice: Details) -> "Estimate":
 
 
 def _diagnostics(fit: "Estimate") -> Details:
-    errors, variances = fit.process.innovations(fit.coefficients)
     return {
         "coefficients": dict(zip(fit.process.orders.names, fit.coefficients.round(4), strict=True)),
         **fit.criteria,
         **unit_root_test(fit.process.stationary),
-        **residual_tests(errors / np.sqrt(variances), len(fit.coefficients)),
+        **residual_tests(fit.process.scaled_errors(fit.coefficients), len(fit.coefficients)),
     }
