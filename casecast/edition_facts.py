@@ -4,6 +4,9 @@ import pandas as pd
 
 from casecast.editions import Edition
 from casecast.workspace import Workspace
+from forecasting.models.registry import ENSEMBLE
+from reports.content.outlook import MONTHS_AHEAD
+from reports.content.record import MONTHS_CHECKED
 from reports.facts import Facts
 from reports.totals import Parts, Totals, find_totals
 
@@ -14,20 +17,20 @@ def read_facts(workspace: Workspace, edition: Edition) -> Facts:
         months = frame.columns.intersection(["month", "origin"])
         return frame.assign(**{column: frame[column].dt.to_period("M") for column in months})
 
-    month = edition.month.start_time.date()
-    dated = ("cases", "revisions", "fits", "drivers", "driver_skill", "signals", "thresholds")
-    frames = {name: read(name, month=month, as_of=edition.as_of) for name in dated}
-    fits = frames.pop("fits")
-    frames |= {
-        name: read(name, month=month, fits=fits["fit_id"].tolist()) for name in ("forecasts", "contributions")
-    }
+    month, as_of = edition.month.start_time.date(), edition.as_of
+    origins = [(edition.month - back).start_time for back in range(MONTHS_CHECKED + MONTHS_AHEAD)]
+    standing = workspace.store.read("standing_fits", as_of=as_of, origins=origins, models=[ENSEMBLE])
+    fits = standing["fit_id"].tolist()
+    dated = "cases", "revisions", "drivers", "driver_skill", "signals", "thresholds"
+    frames = {name: read(name, month=month, as_of=as_of) for name in dated}
+    frames |= {name: read(name, month=month, fits=fits) for name in ("forecasts", "contributions")}
     return Facts(
         month=edition.month,
         version=edition.version,
         totals=Totals(*(_totals(workspace, frames["cases"], over) for over in ("region", "disease"))),
         lags={source.name: source.lag for source in workspace.settings.sources},
-        fits=fits[fits["origin"] == edition.month],
-        sources=read("sources", as_of=edition.as_of),
+        fits=read("fits", month=month, as_of=as_of, fits=fits),
+        sources=read("sources", as_of=as_of),
         **frames,
     )
 

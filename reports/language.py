@@ -72,8 +72,6 @@ class Words:
         return "–".join(dict.fromkeys([self.about(low), self.about(high)]))
 
     def compact(self, value: float) -> str:
-        if value < 10_000:
-            return self.number(value)
         locale = self.locale.removesuffix("_GB")
         return numbers.format_compact_decimal(value, locale=locale, fraction_digits=2)
 

@@ -34,6 +34,7 @@ def variable_label(words: Words, variable: str, kind: str) -> str:
             r"\bo3\b|ozone": words.say("Ozone"),
             r"\bno2\b": words.say("Nitrogen dioxide"),
             r"\bso2\b": words.say("Sulphur dioxide"),
+            r"\b(aqi|psi)\b": words.say("Air quality index"),
             r"\bco\b": words.say("Carbon monoxide"),
         },
         "economy": {r"\bcpi\b": words.say("Consumer prices"), r"unemploy": words.say("Unemployment")},

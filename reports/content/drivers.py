@@ -43,7 +43,10 @@ def explain(scope: Scope, series: Series) -> Explanation | None:
         return None
     outside = rows[~rows["driver"].isin(OWN_PARTS)]
     skill = rows_of(scope.facts.driver_skill, series).dropna(subset="helped")
-    helpful = outside if skill["helped"].any() else outside.iloc[:0]
+    values = _published(scope, series.region)
+    outside = outside.assign(label=outside["driver"].map(_labels(scope, outside, values)))
+    proven = outside["driver"].isin(skill.loc[skill["helped"].astype(bool), "driver"])
+    helpful = outside[outside["label"].isin(outside.loc[proven, "label"])]
 
     parts = rows[rows["horizon"] == 1].set_index("driver")["contribution"]
     own = {
@@ -62,7 +65,7 @@ def explain(scope: Scope, series: Series) -> Explanation | None:
         effects.append(rest)
 
     if not helpful.empty:
-        stories = words.paragraph(_stories(scope, series, helpful))
+        stories = words.paragraph(_stories(scope, helpful, values))
         text = stories or words.say("Outside data has improved past forecasts, but changes this one little.")
     elif outside.empty and skill.empty:
         text = ""
@@ -73,10 +76,9 @@ def explain(scope: Scope, series: Series) -> Explanation | None:
     return Explanation(max(float(np.expm1(baseline)), 0), effects, text)
 
 
-def _stories(scope: Scope, series: Series, rows: pd.DataFrame) -> Iterator[str]:
+def _stories(scope: Scope, labelled: pd.DataFrame, values: pd.DataFrame) -> Iterator[str]:
     """The two largest effects in the next three months."""
-    words, values = scope.words, _published(scope, series.region)
-    labelled = rows.assign(label=rows["driver"].map(_labels(scope, rows, values)))
+    words = scope.words
     effects = labelled.groupby(["label", "horizon"])["contribution"].sum()
     largest = effects.loc[effects.abs().groupby("label").idxmax()].sort_values(key=abs, ascending=False)
     for (label, horizon), contribution in largest[largest.abs() >= SMALLEST_STORY].head(2).items():

@@ -1,5 +1,7 @@
 """Three years of counts, the forecast's ranges, and the threshold."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -10,13 +12,21 @@ from reports.counts import MONTHS_DRAWN
 from reports.language import Words
 
 MONTHS_AHEAD = 12
-WIDTH_MM, HEIGHT_MM = 118, 42
+WIDTH_MM, HEIGHT_MM = 118, 38
 
 
-def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, threshold: pd.Series) -> Markup:
+@dataclass(frozen=True)
+class FanChart:
+    svg: Markup
+    has_threshold: bool
+
+
+def fan_chart(
+    words: Words, history: pd.Series, coming: pd.DataFrame | None, threshold: pd.Series
+) -> FanChart:
     """`history` and `threshold` are by month, and `history` ends in the month reported on."""
     figure, axes = charts.chart(WIDTH_MM, HEIGHT_MM, layout=None)  # fixed margins line the panels up
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.12, top=0.97)
+    figure.subplots_adjust(left=0.1, right=0.98, bottom=0.135, top=0.97)
 
     month, history = history.index[-1], history.iloc[-MONTHS_DRAWN:]
     history = history.loc[min(history.first_valid_index(), month - 11) :]
@@ -35,7 +45,7 @@ def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, thr
         axes.plot(x.iloc[1:-1], coming["median"], color=charts.BLUE, linewidth=1.3, marker="o", markersize=2)
 
     # A threshold inflated by a past epidemic is no usual level, and is left off the chart.
-    threshold = threshold[(threshold <= 1.5 * top) & (threshold.index <= last)]
+    threshold = threshold[(threshold <= 1.25 * top) & (threshold.index <= last)]
     x = threshold.index.astype("int64").to_numpy()
     axes.hlines(threshold, x - 0.45, x + 0.45, color=charts.ORANGE, linewidth=1.2)
 
@@ -47,5 +57,6 @@ def fan_chart(words: Words, history: pd.Series, coming: pd.DataFrame | None, thr
     axes.set_xlim(months[0].ordinal - 0.7, last.ordinal + 0.7)
     axes.set_ylim(0, 1.05 * max([top, *threshold]))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: words.compact(value)))
-    return charts.as_svg(figure)
+    label = words.compact if top >= 90_000 else words.number
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: label(value)))
+    return FanChart(charts.as_svg(figure), not threshold.empty)

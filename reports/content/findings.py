@@ -16,7 +16,7 @@ ACTIVE = ("new", "ongoing")
 class Finding:
     series: Series
     status: str  # new or ongoing
-    limits: Mapping[str, float]  # the limit that was passed, by method, the strongest first
+    limits: Mapping[str, float]  # those passed this month, by method; none if only a rise keeps it going
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ def gather(scope: Scope) -> Findings:
     for series, own in rows.items():
         if raised := [row for row in own if row.status in ACTIVE]:
             status = "ongoing" if any(row.status == "ongoing" for row in raised) else "new"
-            active[series] = Finding(series, status, {row.method: row.upper for row in raised})
+            active[series] = Finding(
+                series, status, {row.method: row.upper for row in raised if row.observed > row.upper}
+            )
     quiet = [series for series in scope.counts.active if series not in active]
     ended = [series for series in quiet if any(row.status == "ended" for row in rows.get(series, ()))]
     assessed = {
@@ -64,7 +66,7 @@ def reasons(words: Words, finding: Finding) -> list[str]:
         "year_to_date": words.say("High for the year so far"),
         "above_forecast": words.say("Above its forecast"),
     }
-    return [name for method, name in names.items() if method in finding.limits]
+    return [name for method, name in names.items() if method in finding.limits] or [words.say("Still rising")]
 
 
 def describe(scope: Scope, series: Series, limits: Mapping[str, float]) -> str:

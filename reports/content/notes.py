@@ -102,19 +102,14 @@ def _revised(scope: Scope) -> Iterator[str]:
         )
 
 
-def _this_month(scope: Scope, chosen: pd.Series) -> list[Series]:
-    rows = scope.facts.cases[chosen & (scope.facts.cases["month"] == scope.month)]
-    return [Series(*key) for key in zip(rows["region"], rows["disease"], strict=True)]
-
-
 def _flagged(scope: Scope) -> Iterator[str]:
     words, flags = scope.words, scope.facts.cases["flag"]
-    if outliers := _this_month(scope, flags == "outlier"):
+    if outliers := scope.this_month(flags == "outlier"):
         yield words.say(
             "{names}: far out of line with earlier months, and used as reported.",
             names=scope.listed(outliers, MOST_NAMED),
         )
-    if zeros := _this_month(scope, flags == "apparently not reported"):
+    if zeros := scope.doubtful_zeros:
         yield words.say(
             "{names}: zero after high counts, so perhaps not reported.", names=scope.listed(zeros, MOST_NAMED)
         )
@@ -122,7 +117,7 @@ def _flagged(scope: Scope) -> Iterator[str]:
 
 def _estimated(scope: Scope) -> Iterator[str]:
     words = scope.words
-    if estimated := _this_month(scope, scope.facts.cases["estimated"]):
+    if estimated := scope.this_month(scope.facts.cases["estimated"]):
         everything = len(estimated) == sum(not scope.counts.late(series) for series in scope.counts.active)
         yield words.say(
             "{names}: made from weekly counts. A week that spans two months is shared out by days.",
@@ -162,7 +157,7 @@ def _totals(scope: Scope) -> Iterator[str]:
 def _not_assessed(scope: Scope, findings: Findings) -> Iterator[str]:
     if reported := [series for series in findings.not_assessed if not scope.counts.late(series)]:
         yield scope.words.say(
-            "{names}: too few earlier counts to tell what is usual, which is not the same as no signal.",
+            "{names}: could not be compared with a usual level, which is not the same as no signal.",
             names=scope.listed(scope.largest(reported), MOST_NAMED),
         )
 

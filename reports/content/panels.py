@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from markupsafe import Markup
 
 from forecasting.panel import Series
 from reports.content.drivers import Explanation, explain
-from reports.content.fan_chart import fan_chart
+from reports.content.fan_chart import FanChart, fan_chart
 from reports.content.findings import Finding, Findings, describe
 from reports.content.outlook import MONTHS_AHEAD
 from reports.content.record import Record, series_record
@@ -24,7 +23,7 @@ class Panel:
     series: Series
     finding: Finding | None
     text: str
-    chart: Markup
+    chart: FanChart
     coming: list[tuple]  # rows of Scope.coming
     has_threshold: bool
     cautions: str
@@ -56,6 +55,8 @@ def panel(scope: Scope, series: Series, findings: Findings, past: pd.DataFrame) 
         )
     else:
         text = describe(scope, series, finding.limits if finding else {})
+    if coming is not None and history.count() < 12:  # under a year of counts says little about the next
+        coming = coming.head(MONTHS_AHEAD)
     soon = [] if coming is None else list(coming.head(MONTHS_AHEAD).itertuples())
     return Panel(
         series=series,
@@ -71,9 +72,11 @@ def panel(scope: Scope, series: Series, findings: Findings, past: pd.DataFrame) 
 
 
 def _thresholds(scope: Scope, series: Series) -> pd.Series:
-    """This month's, where a set threshold goes before the seasonal one, and those of the coming months."""
+    """This month's, chosen as those of the coming months are, and theirs."""
     limits = rows_of(scope.facts.signals, series).dropna(subset="upper").set_index("method")["upper"]
-    now = limits.get("threshold", limits.get("farrington"))
+    now = next(
+        (limits[method] for method in ("threshold", "watch_list", "farrington") if method in limits), None
+    )
     later = rows_of(scope.facts.thresholds, series)
     months = pd.PeriodIndex([scope.month, *later["month"]], freq="M")
     return pd.Series([now, *later["threshold"]], months, dtype=float).dropna()

@@ -8,7 +8,7 @@ import pandas as pd
 from reports.content.scope import Scope
 from reports.language import Words
 
-MONTHS = 12
+MONTHS_CHECKED = 12
 FEWEST_FOR_A_VERDICT = 6
 FEWEST_CASES_FOR_PERCENT = 20
 
@@ -16,9 +16,11 @@ FEWEST_CASES_FOR_PERCENT = 20
 def past_forecasts(scope: Scope) -> pd.DataFrame:
     """Forecasts with their month's `cases`, the `last_year`'s, and `place`: above, inside or below 80%."""
     keys, counts = ["region", "disease", "month"], scope.facts.cases
-    counts = counts.loc[counts["month"] > scope.month - 2 * MONTHS, [*keys, "cases"]].astype({"cases": float})
+    counts = counts.loc[counts["month"] > scope.month - 2 * MONTHS_CHECKED, [*keys, "cases"]].astype(
+        {"cases": float}
+    )
     year_on = counts.assign(month=counts["month"] + 12).rename(columns={"cases": "last_year"})
-    past = scope.facts.forecasts[scope.facts.forecasts["month"] > scope.month - MONTHS]
+    past = scope.facts.forecasts[scope.facts.forecasts["month"] > scope.month - MONTHS_CHECKED]
     past = past.merge(counts, on=keys).merge(year_on, on=keys, how="left")
     outside = [past["cases"] > past["upper80"], past["cases"] < past["lower80"]]
     return past.assign(place=np.select(outside, ["above", "below"], "inside"))

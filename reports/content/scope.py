@@ -32,6 +32,15 @@ class Scope:
         """By this month's cases, with the late ones last."""
         return sorted(series, key=lambda one: 1 if self.counts.late(one) else -self.counts.latest(one))
 
+    def this_month(self, chosen: pd.Series) -> list[Series]:
+        """The series whose count for this month is among the chosen rows of the cases."""
+        rows = self.facts.cases[chosen & (self.facts.cases["month"] == self.month)]
+        return [Series(*key) for key in zip(rows["region"], rows["disease"], strict=True)]
+
+    @cached_property
+    def doubtful_zeros(self) -> list[Series]:
+        return self.this_month(self.facts.cases["flag"] == "apparently not reported")
+
     @cached_property
     def _summed(self) -> set[Series]:
         return set(self.counts.summed)

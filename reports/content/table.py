@@ -25,6 +25,7 @@ class Row:
     rate: float
     status: str  # new, ongoing, or nothing
     late_since: pd.Period | None  # the last month with a count, if no member has this month's
+    doubtful: bool  # its zero may mean that nothing was reported
     direction: str
     outlook: str
 
@@ -93,13 +94,18 @@ def row(scope: Scope, findings: Findings, name: str, members: list[Series], *, i
         counts.rate(members),
         min(statuses, default=""),
         last if last < scope.month else None,
+        all(series in scope.doubtful_zeros for series in members),
         *_outlook(scope, members),
     )
 
 
 def _always_zero(row: Row) -> bool:
     recent = row.cases.history.iloc[-SPARKLINE_MONTHS:]
-    return recent.notna().all() and not recent.any() and not row.status and not row.deaths.now.value > 0
+    return (
+        recent.notna().all()
+        and not recent.any()
+        and not (row.status or row.doubtful or row.deaths.now.value > 0)
+    )
 
 
 def _outlook(scope: Scope, members: list[Series]) -> tuple[str, str]:

@@ -51,7 +51,19 @@ def test_a_late_district_is_marked_and_left_out_of_both_sides():
     ],
 )
 def test_a_key_message_gives_the_facts_behind_its_signal(table, method, sentence):
-    assert sentence in draft_of(make_facts(table, signals=[signal("X", method, upper=123)])).text
+    assert sentence in draft_of(make_facts(table, signals=[signal("X", method)])).text
+
+
+def test_a_signal_under_its_limit_is_only_said_to_be_rising():
+    facts = make_facts(steady("X", 110), signals=[signal("X", "record", status="ongoing", observed=110)])
+    assert headings(draft_of(facts))[0] == "X: still rising"
+
+
+def test_zeros_that_look_unreported_are_not_passed_off_as_no_cases():
+    silent = steady("HFMD", *[0] * 30).assign(flag="apparently not reported")
+    text = page_text(draft_of(make_facts(silent, steady("Plague", level=0), *map(steady, "ABCDEFGHIJKL"))))
+    assert "No cases in two years: Plague." in text
+    assert "HFMD 0?" in text
 
 
 def test_many_signals_give_five_messages_in_rank_and_keep_room_for_the_largest_rise():

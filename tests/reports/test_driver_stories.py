@@ -9,6 +9,7 @@ MONTHS = pd.period_range(end=MONTH, periods=72)
 
 
 def panel(effects, *, helped=True, values=None, lags=None):
+    """`helped` is the verdict on the first driver. The others have not helped."""
     parts = {"baseline": np.log(101), "season": np.log(1.5), "recent_cases": np.log(0.8)}
     rows = [("North", "Dengue", 1, name, name, value) for name, value in parts.items()]
     rows += [("North", "Dengue", 1, name, "weather", value) for name, value in effects.items()]
@@ -21,7 +22,7 @@ def panel(effects, *, helped=True, values=None, lags=None):
         case_table(seasonal_counts()),
         forecasts=forecast("Dengue", [120]),
         contributions=rows,
-        driver_skill=[] if helped is None else [("North", "Dengue", helped)],
+        driver_skill=[("North", "Dengue", name, helped and name in list(effects)[:1]) for name in effects],
         drivers=drivers,
         lags=lags,
     )
@@ -60,6 +61,12 @@ def test_drivers_that_have_not_helped_get_no_story(helped, sentence):
     assert "Rain" not in text
     assert "Weather" not in text
     assert "All else +30%" in text
+
+
+def test_noise_beside_a_real_driver_is_not_presented():
+    text = panel({"rain": np.log(1.1), "wind": np.log(1.4)})
+    assert "Weather +10% All else +40%" in text
+    assert "Wind" not in text
 
 
 def test_a_slight_effect_gets_no_story():

@@ -22,8 +22,8 @@ COLUMNS = {
     "forecasts": [*KEYS, "origin", "horizon", "month", "median", *RANGES],
     "contributions": [*KEYS, "horizon", "driver", "kind", "contribution"],
     "drivers": ["region", "variable", "month", "kind", "value", "source"],
-    "driver_skill": [*KEYS, "helped"],
-    "signals": [*KEYS, "method", "upper", "status", "score"],
+    "driver_skill": [*KEYS, "driver", "helped"],
+    "signals": [*KEYS, "method", "observed", "upper", "status", "score"],
     "thresholds": [*KEYS, "month", "threshold", "chance"],
     "sources": ["source", "failed", "attribution", "kind"],
 }
@@ -42,8 +42,8 @@ def page_text(draft):
     return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]+>", " ", draft.pages)).split())
 
 
-def signal(disease, method, *, region="North", status="new", score=1.0, upper=np.nan):
-    return region, disease, method, upper, status, score
+def signal(disease, method, *, region="North", status="new", score=1.0, observed=130, upper=123):
+    return region, disease, method, observed, upper, status, score
 
 
 def forecast(disease, medians, *, region="North", origin=MONTH):
