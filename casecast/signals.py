@@ -53,7 +53,7 @@ def _assess(workspace: Workspace, edition: Edition) -> assessments.Assessment:
     record = record_origins(month)
     forecasts = _read_forecasts(workspace, edition, [*record, month], [ENSEMBLE])
     month_ahead = np.concatenate([_quantiles(known, forecasts, origin, 1) for origin in record], axis=1)
-    counts = Counts(known, _unreported(workspace, edition, known), month_ahead)
+    counts = Counts(known, month_ahead)
     coming = _quantiles(known, forecasts, month, settings.forecast.horizon)
     tested = {**forecasts, **_older_members(workspace, edition, known)} if known.drivers else {}
     return assessments.Assessment(
@@ -94,9 +94,3 @@ def _quantiles(known: Panel, forecasts: Forecasts, origin: pd.Period, horizon: i
         if forecast := forecasts.get(FitKey(ENSEMBLE, origin, series)):
             quantiles[row, : len(forecast.quantiles)] = forecast.quantiles[:horizon]
     return quantiles
-
-
-def _unreported(workspace: Workspace, edition: Edition, known: Panel) -> np.ndarray:
-    rows = workspace.store.read("unreported_months", as_of=edition.as_of).assign(flagged=True)
-    wide = rows.pivot(index=["region", "disease"], columns="month", values="flagged")
-    return wide.reindex(index=list(known.series), columns=known.months.to_timestamp()).notna().to_numpy()

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from forecasting.panel import Panel
+
+NEVER_ZERO_BY_CHANCE = 20  # a monthly median
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,16 @@ class Counts:
     """Arrays are series by month. A rule judges each of the `recent` months by earlier ones alone."""
 
     panel: Panel
-    unreported: np.ndarray  # zeros that look like a gap in reporting
     forecasts: np.ndarray  # series, month, level: made a month before, for the last months; NaN if none
+
+    @cached_property
+    def unreported(self) -> np.ndarray:
+        """Runs of zeros after high counts. Loading flags them only at the third, too late for a signal."""
+        cases = pd.DataFrame(self.panel.cases.T)
+        before = cases.shift().rolling(24, min_periods=12)
+        high = (before.median() >= NEVER_ZERO_BY_CHANCE) & (before.min() > 0)
+        begins = cases.eq(0) & cases.ffill().shift().ne(0)
+        return (cases.eq(0) & high.astype(float).where(begins).ffill().eq(1)).to_numpy().T
 
     @cached_property
     def cases(self) -> np.ndarray:

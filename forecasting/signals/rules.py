@@ -11,8 +11,7 @@ from forecasting.signals.settings import SignalSettings
 
 MONTHS_FOR_A_RECORD = 36
 FEWEST_EXTRA_CASES = 5
-YEARS_BACK = np.arange(1, 7)
-YEARS_COMPARED = 3
+YEARS_BACK = np.arange(1, 6)
 
 
 def seasonal_limits(counts: Counts, columns: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +64,7 @@ def record(counts: Counts, settings: SignalSettings) -> Limits:
 
 
 def year_to_date(counts: Counts, settings: SignalSettings) -> Limits:
-    """Against the same months of the three latest years that have them all."""
+    """Against the same months of each of the five years before that has them all."""
     lags = np.arange(12)
     in_year = lags < counts.panel.months.month.to_numpy()[counts.recent, None]
     cases = counts.back(counts.cases, lags)
@@ -75,11 +74,9 @@ def year_to_date(counts: Counts, settings: SignalSettings) -> Limits:
         return np.where(counted, values, 0).sum(axis=-1)
 
     years = np.stack([total(counts.back(counts.usual, lags + 12 * year)) for year in YEARS_BACK], axis=-1)
-    years[np.isfinite(years).cumsum(axis=-1) > YEARS_COMPARED] = np.nan
     observed = np.where(np.isfinite(cases[..., 0]), total(cases), np.nan)
-    expected = np.where(np.isfinite(observed), mean(years), np.nan)
-    upper = np.maximum(_well_above(highest(years), 1.25, 3), 1.5 * expected).round()
-    return Limits(observed, expected, upper)
+    years[np.isnan(observed)] = np.nan
+    return Limits(observed, mean(years), _well_above(highest(years), 1.5, 4))
 
 
 def deaths(counts: Counts, settings: SignalSettings) -> Limits:
