@@ -68,7 +68,8 @@ class Dhis2(Service):
         if self.period.endswith("week"):
             last = max(first, min(last, context.today - timedelta(days=7)))  # weeks that have ended
         history = History(context, first, last, self.overlap_months, tolerance=0)
-        request = self.base_url, items, self.org_units, sorted(regions), self.period
+        totals = self._old_totals(client, history)
+        request = self.base_url, items, self.org_units, sorted(regions), self.period, totals
         rows = history.pull(request, partial(self._ask_span, client, items))
         rows["region"] = rows["ou"].map(regions).fillna(rows["ou"])
         cases = self._counts(rows, rows[rows["dx"].isin(rate) & (rows["value"] > 0)])
@@ -77,7 +78,7 @@ class Dhis2(Service):
         notes = note("No values of", sorted((self.cases | self.deaths).keys() - set(rows["dx"])))
         if not self.population:
             return Observations(cases, notes=notes)
-        years = {str(year): date(year, 1, 1) for year in range(first.year, context.today.year + 1)}
+        years = _years(first.year, context.today.year)
         people = self._ask(client, [self.population], years).rename(columns={"value": "population"})
         people = people.assign(region=people["ou"].map(regions))[people["population"] > 0]
         return Observations(cases, population=people[["region", "start", "population"]], notes=notes)
@@ -98,6 +99,12 @@ class Dhis2(Service):
         names = {unit: found.items.get(unit, _Named(name=unit)).name.strip() for unit in found.org_units}
         uses = Counter(names.values())
         return {unit: name if uses[name] == 1 else f"{name} ({unit})" for unit, name in names.items()}
+
+    def _old_totals(self, client: Client, history: History) -> str:
+        """One small request that shows whether any of the years kept has been corrected since."""
+        summed = self.model_copy(update={"region": "all org units"})
+        years = _years(history.first.year, history.overlap_start.year)
+        return summed._ask(client, list(self.cases | self.deaths), years).to_csv()
 
     def _ask_span(self, client: Client, items: list[str], first: date, last: date) -> pd.DataFrame:
         periods = dict(_period(day, self.period) for day in pd.date_range(first, last).date)
@@ -134,6 +141,10 @@ class Dhis2(Service):
             columns[count] = pd.concat([named, zeros]).groupby(KEY)["value"].sum()
         step = self.period.removeprefix("sunday_")
         return pd.concat(columns, axis=1).reset_index().assign(step=step)
+
+
+def _years(first: int, last: int) -> dict[str, date]:
+    return {str(year): date(year, 1, 1) for year in range(first, last + 1)}
 
 
 def _period(day: date, length: str) -> tuple[str, date]:

@@ -30,6 +30,10 @@ class History:
     overlap_months: int
     tolerance: float = 0.05  # daily drivers shift a little when local time changes for the summer
 
+    @property
+    def overlap_start(self) -> pd.Timestamp:
+        return (pd.Period(self.last, "M") - self.overlap_months).start_time
+
     def pull(self, request: object, ask: Ask) -> pd.DataFrame:
         """Every row. `request` holds all that the answers depend on, and names the file they are kept in."""
         name = hashlib.sha256(repr((request, self.first)).encode()).hexdigest()[:24]
@@ -64,8 +68,7 @@ class History:
         return np.allclose(before, after, rtol=self.tolerance)
 
     def _settled(self, rows: pd.DataFrame) -> pd.DataFrame:
-        month = pd.Period(self.last, "M") - self.overlap_months
-        return rows[rows["start"] < month.start_time]
+        return rows[rows["start"] < self.overlap_start]
 
     def _read(self, file: Path) -> pd.DataFrame:
         try:

@@ -134,4 +134,4 @@ def test_the_china_example_runs_on_the_national_table(casecast, server, shared, 
     hfrs = "select sum(cases) from cases where disease = '流行性出血热' and year(month) <= 2018"
     assert query(tmp_path, hfrs) == [(200_237,)]
     (bulletin,) = tmp_path.glob("bulletins/2026-04/*.pdf")
-    assert "Influenza" in PdfReader(bulletin).pages[0].extract_text()
+    assert "1,188,844" in PdfReader(bulletin).pages[0].extract_text()  # no subtotal is counted twice

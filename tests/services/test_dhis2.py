@@ -100,6 +100,17 @@ def test_namesakes_stay_apart_and_a_new_name_covers_the_kept_years(dhis2, server
     assert counts(dhis2(since=2019)) == {("Hill", "2019-01-01"): 1, ("Dale", "2019-02-01"): 2}
 
 
+def test_old_years_are_asked_for_again_only_when_their_totals_change(dhis2, server):
+    def pull(may):
+        server.requests.clear()
+        rows = ("den", "201805", "n", may), ("den", "2018", "n", may), ("den", "202106", "n", "1")
+        server.on("/api", analytics(*rows))
+        found = counts(dhis2(since=2018))["North", "2018-05-01"]
+        return found, any("201805" in periods(request) for request in server.requests)
+
+    assert [pull("5"), pull("5"), pull("8")] == [(5, True), (5, False), (8, True)]
+
+
 def test_an_absent_row_is_zero_only_where_a_report_came_in(dhis2, server):
     rates = [("form.REPORTING_RATE", f"20230{m}", "n", r) for m, r in enumerate(["90", "90", "66.7", "0"], 1)]
     server.on("/api", analytics(("den", "202302", "n", "5"), *rates))
