@@ -50,10 +50,8 @@ def store_signals(run: Run, edition: Edition) -> None:
 def _assess(workspace: Workspace, edition: Edition) -> assessments.Assessment:
     month, settings = edition.month, workspace.settings
     known = cut(read_panel(workspace, edition.as_of), month)
-    record = record_origins(month)
-    forecasts = _read_forecasts(workspace, edition, [*record, month], [ENSEMBLE])
-    month_ahead = np.concatenate([_quantiles(known, forecasts, origin, 1) for origin in record], axis=1)
-    counts = Counts(known, month_ahead)
+    forecasts = standing_forecasts(workspace, edition, [*record_origins(month), month], [ENSEMBLE])
+    counts = Counts(known, month_ahead_forecasts(known, forecasts))
     coming = _quantiles(known, forecasts, month, settings.forecast.horizon)
     tested = {**forecasts, **_older_members(workspace, edition, known)} if known.drivers else {}
     return assessments.Assessment(
@@ -67,11 +65,11 @@ def _older_members(workspace: Workspace, edition: Edition, known: Panel) -> Fore
     """Twelve origins are too few to test drivers on, so before them the members stand in for the ensemble."""
     options = workspace.settings.forecast
     models = {name for series in known.series for name in options.members(series.disease)}
-    found = _read_forecasts(workspace, edition, older_origins(edition.month, options.horizon), models)
+    found = standing_forecasts(workspace, edition, older_origins(edition.month, options.horizon), models)
     return {key: found[key] for key in found if key.model in options.members(key.series.disease)}
 
 
-def _read_forecasts(
+def standing_forecasts(
     workspace: Workspace, edition: Edition, origins: Sequence[pd.Period], models: Iterable[str]
 ) -> Forecasts:
     by_day = {origin.start_time: origin for origin in origins}
@@ -85,6 +83,13 @@ def _read_forecasts(
         )
         for fit in fits.itertuples()
     }
+
+
+def month_ahead_forecasts(known: Panel, forecasts: Forecasts) -> np.ndarray:
+    """For each of the last twelve months, what the ensemble forecast a month before."""
+    return np.concatenate(
+        [_quantiles(known, forecasts, one, 1) for one in record_origins(known.origin)], axis=1
+    )
 
 
 def _quantiles(known: Panel, forecasts: Forecasts, origin: pd.Period, horizon: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casecast.cli import demo, operations, queries, scheduling, setup, stages
+from casecast.cli import demo, explain, operations, queries, scheduling, setup, stages
 from casecast.errors import CommandError
 from etl.errors import SourceError
 from reports.errors import ReportError
@@ -16,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in demo, setup, stages, queries, operations, scheduling:
+for group in demo, setup, stages, queries, explain, operations, scheduling:
     app.add_typer(group.app)
 
 

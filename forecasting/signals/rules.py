@@ -11,7 +11,8 @@ from forecasting.signals.settings import SignalSettings
 
 MONTHS_FOR_A_RECORD = 36
 FEWEST_EXTRA_CASES = 5
-YEARS_BACK = np.arange(1, 6)
+YEARS_BACK = np.arange(1, 7)
+YEARS_COMPARED = 3
 
 
 def seasonal_limits(counts: Counts, columns: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
@@ -64,7 +65,7 @@ def record(counts: Counts, settings: SignalSettings) -> Limits:
 
 
 def year_to_date(counts: Counts, settings: SignalSettings) -> Limits:
-    """Against the same months of each of the five years before that has them all."""
+    """Against the same months of the three latest years that have them all."""
     lags = np.arange(12)
     in_year = lags < counts.panel.months.month.to_numpy()[counts.recent, None]
     cases = counts.back(counts.cases, lags)
@@ -76,6 +77,7 @@ def year_to_date(counts: Counts, settings: SignalSettings) -> Limits:
     years = np.stack([total(counts.back(counts.usual, lags + 12 * year)) for year in YEARS_BACK], axis=-1)
     observed = np.where(np.isfinite(cases[..., 0]), total(cases), np.nan)
     years[np.isnan(observed)] = np.nan
+    years[np.isfinite(years).cumsum(axis=-1) > YEARS_COMPARED] = np.nan
     return Limits(observed, mean(years), _well_above(highest(years), 1.5, 4))
 
 

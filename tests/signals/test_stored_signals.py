@@ -1,0 +1,88 @@
+import pandas as pd
+import pytest
+
+from casecast.edition_facts import read_facts
+from casecast.editions import Edition, find_edition
+from casecast.workspace import Workspace
+from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
+
+QUICK = '[forecast]\nmodels = ["seasonal_naive"]\nworkers = 1\nhorizon = 3\n'
+USUAL = list(seasonal_counts(60))
+SIGNALS = "select method, observed, upper, status, score from signals where month = ? order by method"
+
+
+@pytest.fixture
+def forecast(casecast, tmp_path):
+    def run(counts, *options, last="2023-12", name="one", settings="", code=0):
+        folder = make_workspace(
+            tmp_path / name, case_table(counts, last=last), forecast=QUICK, settings=settings
+        )
+        casecast("ingest", "-w", folder)
+        outcome = casecast("forecast", "-w", folder, *options, code=code)
+        casecast("publish", "-w", folder)
+        return folder, outcome.text
+
+    return run
+
+
+def test_months_run_in_turn_give_the_signals_of_one_run(forecast):
+    counts = [*USUAL, 400, 380]
+    in_turn, _ = forecast(counts[:-1], last="2023-11")
+    forecast(counts)
+    at_once, _ = forecast(counts, name="other")
+    forecast(counts, "--month", "2023-11", name="other")
+    for month, status in ("2023-11-01", "new"), ("2023-12-01", "ongoing"):
+        rows = query(in_turn, SIGNALS, month)
+        assert rows == query(at_once, SIGNALS, month)
+        assert {row[3] for row in rows if row[0] in ("farrington", "above_forecast")} == {status}
+    forecast(counts, "--month", "2023-11", name="other")
+    assert query(at_once, "select issued from assessments order by origin") == [(False,), (True,)]
+
+
+def test_issued_signals_stand_and_a_correction_gets_its_own(forecast):
+    folder, _ = forecast([*USUAL, 400])
+    issued, first = query(folder, SIGNALS, "2023-12-01"), find_edition(Workspace.open(folder), None)
+    _, text = forecast([*USUAL, 100], settings="[signals.thresholds]\nDengue = 50")
+    assert "data and settings for 2023-12 changed" in text
+    assert query(folder, SIGNALS, "2023-12-01") == issued
+
+    _, text = forecast([*USUAL, 100], "--correct", settings="[signals.thresholds]\nDengue = 50\nDenge = 1")
+    assert "'Denge', which is not in the data" in text
+    assert query(folder, "select method, version from signals where status = 'new'") == [("threshold", 2)]
+    assert query(folder, "select distinct threshold, chance from thresholds") == [(50, 0.99)]
+    assert query(folder, "select count(*) from assessments") == [(2,)]
+    then = read_facts(Workspace.open(folder), Edition(first.month, 1, first.as_of, True))
+    assert set(then.signals["observed"].dropna()) >= {400}
+    assert list(then.thresholds["month"]) == list(pd.period_range("2024-01", "2024-03", freq="M"))
+
+
+def test_a_run_killed_after_its_issue_is_assessed_as_issued(forecast, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("warehouse.assessments.save", full_disk)
+        forecast([*USUAL, 400], code=1)
+    folder, _ = forecast([*USUAL, 100])
+    assert query(folder, "select observed, status from signals where method = 'farrington'") == [(400, "new")]
+
+
+def test_a_declared_disruptions_rebound_raises_nothing(forecast):
+    counts = [*[100] * 48, *[10] * 36, 100, 100]
+    declared = '[[disruptions]]\nfirst = "2020-01"\nlast = "2022-12"'
+    folder, _ = forecast(counts, last="2023-02", settings=declared)
+    forecast(counts, "--month", "2023-01", last="2023-02", settings=declared)
+    assert set(query(folder, "select status from signals")) == {("none",), ("not_assessed",)}
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ("alpha = 5", "signals.alpha"),
+        ("thresholds = {Flu = -1}", "signals.thresholds.Flu"),
+        ("x = 1", "signals.x"),
+    ],
+)
+def test_a_wrong_setting_is_named(casecast, tmp_path, line, key):
+    folder = make_workspace(tmp_path, settings=f"[signals]\n{line}")
+    assert key in casecast("forecast", "-w", folder, code=2).err
