@@ -2,8 +2,9 @@
 
 import tomllib
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from casecast.errors import UsageError
@@ -14,6 +15,8 @@ from forecasting.signals.settings import SignalSections
 from reports.mail.settings import MailSections
 from reports.settings import BulletinSections
 
+Shape = TypeVar("Shape", bound=BaseModel)
+
 
 class Settings(
     DataSections, ForecastSections, SignalSections, BulletinSections, MailSections, ScheduleSections
@@ -22,12 +25,17 @@ class Settings(
 
 
 def read_settings(path: Path) -> Settings:
-    try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except FileNotFoundError:
+    if not path.is_file():
         raise UsageError(
             f"{path} does not exist. Name a workspace with -w, or make one with `casecast init`."
-        ) from None
+        )
+    return read_toml(path, Settings)
+
+
+def read_toml(path: Path, shape: type[Shape]) -> Shape:
+    """Whatever is wrong with the file becomes one line that names the key."""
+    try:
+        return shape.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise UsageError(f"{path.name}: save the file as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -10,8 +10,9 @@ import pandas as pd
 from forecasting.models.base import Details, NotApplicableError, Prediction
 from forecasting.panel import Panel, Series
 
-# Undoing a logarithm can explode a tail, so no quantile exceeds this multiple of the record plus one.
-RECORD_MULTIPLE = 10
+# Undoing a logarithm can explode a tail, so no quantile reaches this multiple of the record plus one.
+RECORD_MULTIPLE = 20
+BENT_FROM_MULTIPLE = 3  # a gradual bend keeps the upper quantiles apart
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,10 @@ class Fit:
 
     def counts(self, log_quantiles: np.ndarray) -> np.ndarray:
         """Quantiles of cases that are ordered, not negative and plausible."""
-        ceiling = np.log1p(RECORD_MULTIPLE * (self.record_count + 1))
-        return np.expm1(np.clip(np.sort(log_quantiles, axis=-1), 0, ceiling))
+        knee, ceiling = np.log1p(np.array([BENT_FROM_MULTIPLE, RECORD_MULTIPLE]) * (self.record_count + 1))
+        ordered = np.sort(log_quantiles, axis=-1)
+        excess = np.maximum(ordered - knee, 0)
+        return np.expm1(np.clip(ordered, 0, knee) + excess / (1 + excess / (ceiling - knee)))
 
     def finish(self, result: Prediction | Exception, horizon: int) -> Self:
         if isinstance(result, NotApplicableError):

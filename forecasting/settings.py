@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from forecasting.models.base import Model
 from forecasting.models.registry import BASELINE, ENSEMBLE, MODELS
@@ -95,10 +95,5 @@ def _configure(name: str, options: dict[str, Any]) -> Model:
         )
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise ValueError(f"models.{name}: a model's name takes lower-case letters, digits and underscores")
-    try:
-        return MODELS[like].with_options({key: value for key, value in options.items() if key != "like"})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
-        key = ".".join(["models", name, *map(str, problem["loc"])])
-        raise ValueError(f"{key}: {reason.removeprefix('Value error, ')}") from None
+    own = {key: value for key, value in options.items() if key != "like"}
+    return MODELS[like].with_options(own, f"models.{name}.")

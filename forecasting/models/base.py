@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from forecasting.history import History
 from forecasting.panel import Panel
@@ -42,14 +42,20 @@ class Model(BaseModel, ABC):
     def uses_drivers(self) -> bool:
         return False
 
-    def with_options(self, options: Mapping[str, Any]) -> Self:
+    def with_options(self, options: Mapping[str, Any], where: str = "") -> Self:
         """A copy with some settings changed, also inside the models that this one is composed of."""
         values = dict(self)
         for key, value in options.items():
             part = values.get(key)
             nested = isinstance(part, Model) and isinstance(value, Mapping)
-            values[key] = values[key].with_options(value) if nested else value
-        return self.model_validate(values)
+            values[key] = values[key].with_options(value, f"{where}{key}.") if nested else value
+        try:
+            return self.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+            key = (where + ".".join(map(str, problem["loc"]))).rstrip(".")
+            raise ValueError(f"{key}: {reason.removeprefix('Value error, ')}") from None
 
 
 class LocalModel(Model):

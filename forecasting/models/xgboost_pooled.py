@@ -1,11 +1,11 @@
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
 
 from forecasting.models.base import NotApplicableError, PooledModel, Prediction
 from forecasting.panel import Panel
-from forecasting.pooled.drivers import driver_anomalies
 from forecasting.pooled.examples import Examples, make_examples, recency, training_points
 from forecasting.pooled.predictions import latest_examples, per_series, require_examples
 from forecasting.pooled.states import States
@@ -30,14 +30,13 @@ class XgboostPooled(PooledModel):
     def predict(self, panel: Panel, steps: int) -> list[Prediction | NotApplicableError]:
         import xgboost
 
-        states = States.of(panel, steps)
-        drivers = driver_anomalies(panel) if self.drivers else {}
+        states = States.of(panel if self.drivers else replace(panel, drivers=()), steps)
         past = make_examples(states, *training_points(states, self.max_rows // 2, seed=0), steps)
         require_examples(len(past.rows))
         cells = np.argwhere(np.isfinite(past.target))
         cells = tuple(np.random.default_rng(0).permutation(cells)[: self.max_rows].T)
         target = ((past.target - sum(_base(past).values())) / past.scale[:, None])[cells]
-        inputs = np.column_stack([values[cells] for values in _inputs(past, drivers).values()])
+        inputs = np.column_stack([values[cells] for values in _inputs(past).values()])
         weight = (recency(states, past.times) * np.sqrt(past.scale))[cells[0]]
         train = xgboost.QuantileDMatrix(inputs, target, weight=weight / weight.mean(), max_bin=64)
         options = {"eta": self.learning_rate, "max_depth": self.depth, "max_bin": 64, "nthread": 1}
@@ -51,13 +50,13 @@ class XgboostPooled(PooledModel):
         shape = np.quantile(errors / spread.predict(train), LEVELS)
 
         latest = latest_examples(panel, states, steps)
-        named = _inputs(latest, drivers)
+        named = _inputs(latest)
         rows = xgboost.DMatrix(np.column_stack([values.ravel() for values in named.values()]), nthread=1)
         scale = latest.scale[:, None]
         shap = centre.predict(rows, pred_contribs=True).reshape(len(scale), steps, -1) * scale[..., None]
         parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(latest.target.shape))
         parts["baseline"] += latest.level[:, None] + shap[..., -1]
-        for part, values in _base(latest).items():
+        for part, values in (_base(latest) | latest.effects).items():
             parts[part] += values
         for column, (part, _) in enumerate(named):
             parts[part] += shap[..., column]
@@ -74,11 +73,9 @@ def _base(examples: Examples) -> dict[str, np.ndarray]:
     return {"season": season, "recent_cases": anomaly * 0.85 ** np.arange(examples.target.shape[1])}
 
 
-def _inputs(examples: Examples, drivers: Inputs) -> Inputs:
+def _inputs(examples: Examples) -> Inputs:
     shape = examples.target.shape
-    constant = examples.context | {
-        key: values[examples.rows, examples.times] for key, values in drivers.items()
-    }
+    constant = examples.context | examples.drivers
     return {
         ("recent_cases", "step"): np.broadcast_to(np.arange(shape[1]), shape),
         **{key: values / examples.scale[:, None] for key, values in examples.terms.items()},

@@ -20,7 +20,9 @@ class Examples:
     terms: dict[tuple[str, str], np.ndarray]
     # What kind of series this is and what state it is in, each one value per example.
     context: dict[tuple[str, str], np.ndarray]
-    target: np.ndarray  # example by step, less `level`; NaN where not observed
+    drivers: dict[tuple[str, str], np.ndarray]  # their latest anomalies, each one value per example
+    effects: dict[str, np.ndarray]  # the drivers' clear effects, each example by step
+    target: np.ndarray  # example by step, less `level` and `effects`; NaN where not observed
 
 
 def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: int) -> Examples:
@@ -39,13 +41,12 @@ def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: in
     lasting = states.lasting[*here, month]
     smooth = (states.lasting[*here, (month + 1) % 12] + states.lasting[*here, month - 1]) / 2
     last_year = ahead - 12 * ((ahead - times[:, None] + 11) // 12)
-    effects = at(states.feast_effects)
     terms = {
         ("season", "lasting"): lasting,
         ("season", "recent"): states.recent[*here, month] - lasting,
         ("season", "shared"): states.shared[*here, month] - lasting,
         ("season", "smooth"): smooth - lasting,
-        ("season", "feasts"): (states.feasts[ahead] * effects[:, None]).sum(axis=-1),
+        ("season", "feasts"): (states.feasts[ahead] * at(states.feast_effects)[:, None]).sum(axis=-1),
         ("recent_cases", "last year"): back(last_year) - lasting - at(level)[:, None],
         ("recent_cases", "year before"): back(last_year - 12) - lasting - at(level)[:, None],
     }
@@ -83,8 +84,14 @@ def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: in
         ("season", "cosine"): np.cos(now * np.pi / 6),
     }
     future = np.pad(states.observed, ((0, 0), (0, steps)), constant_values=np.nan)
-    target = future[rows[:, None], ahead] - at(level)[:, None]
-    return Examples(rows, times, at(level), at(typical), terms, context, target)
+    effects = {driver.name: driver.coming_effect(rows, times, steps) for driver in states.drivers}
+    target = future[rows[:, None], ahead] - at(level)[:, None] - sum(effects.values())
+    drivers = {
+        (driver.name, name): driver.recent(rows, times)[:, months].mean(axis=1)
+        for driver in states.drivers
+        for name, months in {"month 0": [0], "month 1": [1], "month 2": [2], "months 3-5": [3, 4, 5]}.items()
+    }
+    return Examples(rows, times, at(level), at(typical), terms, context, drivers, effects, target)
 
 
 def _levels(states: States) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -114,7 +121,7 @@ def _levels(states: States) -> tuple[np.ndarray, dict[str, np.ndarray]]:
 
 
 def training_points(states: States, limit: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and times with a count and something to predict; past `limit`, a sample that favours recent ones."""
+    """Rows and times with something to predict; past `limit`, a sample that favours recent ones."""
     seen = np.isfinite(states.observed)
     rows, times = np.nonzero(seen[:, :-1] & seen[:, 1:])
     if len(rows) > limit:

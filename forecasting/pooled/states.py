@@ -8,6 +8,7 @@ import pandas as pd
 
 from forecasting.gaps import fill_gaps
 from forecasting.panel import Panel
+from forecasting.pooled.drivers import DriverState, driver_states
 from forecasting.pooled.feasts import feast_shares
 from forecasting.pooled.seasons import group_mean, running_mean, running_profile, running_sum
 
@@ -17,11 +18,12 @@ class States:
     """Arrays are series by month, and profiles have a third axis for the calendar month."""
 
     observed: np.ndarray  # log(1 + cases), NaN where missing
-    log: np.ndarray  # the same with gaps filled, and the first value repeated before the series began
+    log: np.ndarray  # the same without the drivers' clear effects, with every gap filled
     month: np.ndarray  # the calendar month of each column, from 0
     age: np.ndarray  # months since the series began
     diseases: np.ndarray
     regions: np.ndarray
+    drivers: tuple[DriverState, ...]
     lasting: np.ndarray  # a profile with a long memory
     recent: np.ndarray  # one with a short memory
     shared: np.ndarray  # the disease's lasting profile over all regions
@@ -35,10 +37,12 @@ class States:
     @classmethod
     def of(cls, panel: Panel, steps: int) -> Self:
         observed = np.log1p(panel.usual_cases)
-        log = np.array([fill_gaps(row) for row in observed])
         month = panel.months.month.to_numpy() - 1
         diseases = np.unique([series.disease for series in panel.series], return_inverse=True)[1]
         regions = np.unique([series.region for series in panel.series], return_inverse=True)[1]
+        drivers = driver_states(panel, observed, diseases)
+        without_drivers = observed - sum(driver.past_effect() for driver in drivers)
+        log = np.array([fill_gaps(row) for row in without_drivers]).clip(0)
         age = np.cumsum(np.isfinite(log), axis=1)
         changes = np.diff(log, prepend=np.nan)
         yearly = log - pd.DataFrame(log).shift(12, axis=1).to_numpy()
@@ -59,6 +63,7 @@ class States:
             age=age,
             diseases=diseases,
             regions=regions,
+            drivers=drivers,
             lasting=lasting,
             recent=recent,
             shared=group_mean(lasting, diseases, weight * (age > 12)),
