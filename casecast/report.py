@@ -1,10 +1,7 @@
 """The report stage: a PDF, a CSV and a mail's text for each audience."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from casecast import bulletins
 from casecast.console import say, warn
@@ -12,7 +9,7 @@ from casecast.edition_facts import read_facts
 from casecast.editions import Edition, find_edition
 from casecast.errors import UsageError
 from casecast.runs import Run
-from casecast.settings import _describe
+from casecast.settings import read_toml
 from casecast.workers import map_jobs
 from casecast.workspace import Workspace
 from reports.bulletin import Bulletin
@@ -45,8 +42,9 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
     spans = workspace.store.read("series_spans")
     regions, diseases = ({*spans[column], *facts.cases[column].unique()} for column in ("region", "disease"))
     _check_names(run, readers, regions, diseases)
+    editor_file = workspace.bulletins(edition.month) / FILE_NAME
     try:
-        editor = _read_editor(workspace.bulletins(edition.month) / FILE_NAME)
+        editor = read_toml(editor_file, EditorFile) if editor_file.exists() else EditorFile()
         editor.check(settings.readers, regions, diseases)
     except (ReportError, UsageError) as error:
         for reader in readers:
@@ -122,14 +120,3 @@ def _check_names(run: Run, readers: tuple[Audience, ...], regions: set[str], dis
     for setting, names, known in lists:
         if unknown := [name for name in names if name not in known]:
             run.problem(f"{setting}: the cases have nothing named {', '.join(map(repr, unknown))}.")
-
-
-def _read_editor(path: Path) -> EditorFile:
-    if not path.exists():
-        return EditorFile()
-    try:
-        return EditorFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        raise ReportError(f"{path.name}: {_describe(error.errors()[0])}") from None
-    except ValueError as error:
-        raise ReportError(f"{path.name}: {error}") from None

@@ -44,8 +44,8 @@ matplotlib.rcParams.update(
 )
 
 
-def chart(width_mm: float, height_mm: float, layout: str | None = "constrained") -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width_mm / 25.4, height_mm / 25.4), layout=layout)
+def chart(width_mm: float, height_mm: float, *, fitted: bool = True) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width_mm / 25.4, height_mm / 25.4), layout="constrained" if fitted else None)
     return figure, figure.add_subplot()
 
 

@@ -46,7 +46,7 @@ def compose(facts: Facts, audience: Audience, settings: BulletinSettings, editor
     scope, editor = Scope(facts, words), editor.meant_for(audience)
     counts, findings, past = scope.counts, gather(scope), past_forecasts(scope)
 
-    prospects, checked = outlook.prospects(scope), coverage(past)
+    prospects, checked = outlook.prospects(scope, findings.fallen), coverage(past)
     messages, edits_used = key_messages(
         scope, findings, outlook.summary(scope, prospects), checked, editor.messages
     )

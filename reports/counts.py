@@ -1,14 +1,15 @@
 """The counts that a bulletin prints, for one series or added up like with like."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from forecasting.panel import RETIRED_AFTER_MONTHS, Series
 from reports.facts import Facts
-from reports.totals import counted_once
+from reports.totals import Parts, counted_once
 
 MONTHS_DRAWN = 36
 
@@ -75,15 +76,20 @@ class Counts:
         self.active = [s for s, row in self._rows.items() if months_late[row] < RETIRED_AFTER_MONTHS]
         self.regions = sorted({series.region for series in self.active})
         self.diseases = sorted({series.disease for series in self.active})
-        self.summed_regions = self._summed(facts, "region")
-        diseases = self._summed(facts, "disease")
-        self.summed = [s for s in self.active if s.region in self.summed_regions and s.disease in diseases]
+        regions = counted_once(self.regions, self._totals(facts, "region"))
+        # For each disease, the series to add up. One that only a total region reports is taken from there.
+        self.across_regions = {
+            disease: [series for series in group if series.region in regions] or group[:1]
+            for disease, group in _grouped(self.active, "disease").items()
+        }
+        totals, self.summed = self._totals(facts, "disease"), list[Series]()
+        for group in _grouped(chain(*self.across_regions.values()), "region").values():
+            diseases = counted_once([series.disease for series in group], totals)
+            self.summed += [series for series in group if series.disease in diseases]
 
-    def _summed(self, facts: Facts, over: str) -> set[str]:
-        active = {getattr(series, over) for series in self.active}
-        retired = {getattr(series, over) for series in self._rows} - active
-        totals = {name: parts - retired for name, parts in getattr(facts.totals, over).items()}
-        return counted_once(active, totals)
+    def _totals(self, facts: Facts, over: str) -> Parts:
+        retired = _grouped(self._rows, over).keys() - _grouped(self.active, over).keys()
+        return {name: parts - retired for name, parts in getattr(facts.totals, over).items()}
 
     def late(self, series: Series) -> bool:
         return self.last_month[series] < self.month
@@ -119,3 +125,10 @@ class Counts:
 
     def _values(self, series: Sequence[Series], column: str) -> np.ndarray:
         return self._arrays[column][[self._rows[one] for one in series]]
+
+
+def _grouped(series: Iterable[Series], by: str) -> dict[str, list[Series]]:
+    groups: dict[str, list[Series]] = {}
+    for one in series:
+        groups.setdefault(getattr(one, by), []).append(one)
+    return groups

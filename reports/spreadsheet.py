@@ -12,7 +12,7 @@ COLUMNS = [
     "disease",
     "month",
     "type",
-    "is_total",
+    "summed",
     "cases",
     "deaths",
     "signal",
@@ -31,7 +31,7 @@ def spreadsheet(scope: Scope, findings: Findings, *, simulated: bool) -> bytes:
         names = {
             "region": _as_text(series.region),
             "disease": _as_text(series.disease),
-            "is_total": scope.is_total(series),
+            "summed": series in scope.summed,
         }
         observed = {
             "month": scope.month,

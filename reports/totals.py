@@ -43,8 +43,10 @@ def counted_once(names: Collection[str], totals: Parts) -> set[str]:
 
 
 def _leaves(name: str, totals: Parts, above: frozenset[str] = frozenset()) -> frozenset[str]:
+    """The plain series under a total. They are unknown if those of a subtotal are."""
     parts = totals[name] - above - {name}
-    return frozenset().union(*(_leaves(p, totals, above | {name}) if totals.get(p) else {p} for p in parts))
+    leaves = [_leaves(part, totals, above | {name}) if part in totals else {part} for part in parts]
+    return frozenset().union(*leaves) if all(leaves) else frozenset()
 
 
 def _parts(table: pd.DataFrame, name: str) -> frozenset[str]:

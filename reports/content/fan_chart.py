@@ -25,7 +25,7 @@ def fan_chart(
     words: Words, history: pd.Series, coming: pd.DataFrame | None, threshold: pd.Series
 ) -> FanChart:
     """`history` and `threshold` are by month, and `history` ends in the month reported on."""
-    figure, axes = charts.chart(WIDTH_MM, HEIGHT_MM, layout=None)  # fixed margins line the panels up
+    figure, axes = charts.chart(WIDTH_MM, HEIGHT_MM, fitted=False)  # fixed margins line the panels up
     figure.subplots_adjust(left=0.1, right=0.98, bottom=0.135, top=0.97)
 
     month, history = history.index[-1], history.iloc[-MONTHS_DRAWN:]

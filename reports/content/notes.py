@@ -33,15 +33,14 @@ def data_notes(scope: Scope, findings: Findings) -> list[tuple[str, str]]:
 def sources(scope: Scope) -> list[str]:
     """One line for each kind of data, with the credit that its publishers ask for."""
     words, rows = scope.words, scope.facts.sources
-    credits = rows["attribution"].fillna(rows["source"])
-    return [
-        words.say(
-            "{kind}: {credits}",
-            kind=kind_label(words, kind),
-            credits=" · ".join(map(words.name, group.unique())),
+    lines = []
+    for kind, credits in rows["attribution"].fillna(rows["source"]).groupby(rows["kind"]):
+        label, names = (
+            kind_label(words, kind),
+            " · ".join(words.name(c) for c in credits.unique() if c != kind),
         )
-        for kind, group in credits.groupby(rows["kind"])
-    ]
+        lines.append(words.say("{kind}: {credits}", kind=label, credits=names) if names else label)
+    return lines
 
 
 def missed_from_totals(scope: Scope) -> str:

@@ -25,12 +25,17 @@ class Prospect:
     sentence: str
 
 
-def prospects(scope: Scope) -> list[Prospect]:
-    """The likeliest passing of a threshold and the largest clear rises: at most two series."""
+def prospects(scope: Scope, fallen: list[Series]) -> list[Prospect]:
+    """The likeliest passing of a threshold and the largest clear rises: at most two series.
+
+    The rebound of a series that has `fallen` in a disruption is no news.
+    """
     words, passings, rises = scope.words, [], []
     for series, coming in scope.coming.items():
+        if scope.is_total(series) or series in fallen:
+            continue
         soon, now = list(coming.head(MONTHS_AHEAD).itertuples()), scope.counts.latest(series)
-        sizeable = [row for row in soon if row.median >= FEWEST_CASES and not scope.is_total(series)]
+        sizeable = [row for row in soon if row.median >= FEWEST_CASES]
         passings += [(row.median - row.threshold, series, row) for row in sizeable if row.chance >= 0.5]
         rises += [
             (row.median - now, series, row)

@@ -92,6 +92,8 @@ def _cautions(scope: Scope, series: Series, findings: Findings) -> str:
         sentences.append(
             words.say("A simple forecast from the latest counts, which knows nothing of the season.")
         )
+    elif series in findings.active and "above_forecast" in findings.active[series].limits:
+        sentences.append(words.say("This month was far above its forecast, so these may be too low as well."))
     if any(fallen.region == series.region for fallen in findings.fallen):
         sentences.append(words.say("Less certain than usual, since reporting may be disrupted."))
     return words.paragraph(sentences)

@@ -36,14 +36,10 @@ class Ranking:
 
 def rankings(scope: Scope, findings: Findings, first: Sequence[Series]) -> list[Ranking]:
     counts = scope.counts
-    groups: dict[str, list[Series]] = {
-        series.disease: [] for series in [*first, *scope.largest(counts.summed)]
-    }
-    for series in counts.active:
-        if series.region in counts.summed_regions and series.disease in groups:
-            groups[series.disease].append(series)
+    diseases = dict.fromkeys(series.disease for series in [*first, *scope.largest(counts.summed)])
+    groups = [counts.across_regions[disease] for disease in diseases]
     most = np.clip(ROWS_IN_ALL // len(counts.regions), 1, 4)
-    chosen = [group for group in groups.values() if len(group) > 1][:most]
+    chosen = [group for group in groups if len(group) > 1][:most]
     return [_ranking(scope, findings, group) for group in chosen]
 
 
@@ -55,10 +51,7 @@ def _ranking(scope: Scope, findings: Findings, group: list[Series]) -> Ranking:
     )
     by_rate = bool((population[np.isfinite(cases)] > 0).all())
     values = 1e5 * cases / population if by_rate else cases
-    # Shades hold about equally many cells, since one epidemic would leave an even scale blank.
-    positive = values[values > 0]
-    cuts = np.quantile(positive, np.arange(1, SHADES) / SHADES, method="lower") if len(positive) else []
-    edges = sorted({float(f"{cut:.1g}") for cut in cuts} - ({1.0} if not by_rate else set()))
+    edges = _edges(values[values > 0], whole=not by_rate)
     shades = np.where(values > 0, 1 + np.searchsorted(edges, values, side="right"), 0)
     now = np.nan_to_num(values[:, -1], nan=-1)
     rows = [
@@ -76,3 +69,12 @@ def _ranking(scope: Scope, findings: Findings, group: list[Series]) -> Ranking:
     return Ranking(
         words.name(group[0].disease), by_rate, months, rows, len(group) - len(rows), list(enumerate(starts))
     )
+
+
+def _edges(values: np.ndarray, *, whole: bool) -> list[float]:
+    """Equal ratios down from the top, since one epidemic would leave an even scale blank."""
+    if not len(values):
+        return []
+    ratio = max(1.5, (values.max() / np.quantile(values, 0.1)) ** (1 / SHADES))
+    edges = {float(f"{values.max() / ratio**step:.1g}") for step in range(1, SHADES)}
+    return sorted(edge for edge in edges if edge > 1 or not whole)

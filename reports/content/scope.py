@@ -14,6 +14,7 @@ class Scope:
     def __init__(self, facts: Facts, words: Words) -> None:
         self.facts, self.words, self.month = facts, words, facts.month
         self.counts = Counts(facts)
+        self.summed = set(self.counts.summed)
         self.several_regions = len(self.counts.regions) > 1
 
     def label(self, series: Series) -> str:
@@ -26,7 +27,11 @@ class Scope:
         return self.words.join(map(self.label, series), most)
 
     def is_total(self, series: Series) -> bool:
-        return series not in self._summed
+        """Whether the series repeats others in this bulletin."""
+        totals = self.facts.totals
+        return series not in self.summed and (
+            series.region in totals.region or series.disease in totals.disease
+        )
 
     def largest(self, series: list[Series]) -> list[Series]:
         """By this month's cases, with the late ones last."""
@@ -40,10 +45,6 @@ class Scope:
     @cached_property
     def doubtful_zeros(self) -> list[Series]:
         return self.this_month(self.facts.cases["flag"] == "apparently not reported")
-
-    @cached_property
-    def _summed(self) -> set[Series]:
-        return set(self.counts.summed)
 
     @cached_property
     def coming(self) -> dict[Series, pd.DataFrame]:

@@ -18,7 +18,6 @@ SPARKLINE_MONTHS = 24
 @dataclass(frozen=True)
 class Row:
     name: str
-    members: list[Series]
     indented: bool
     cases: Figures
     deaths: Figures
@@ -63,22 +62,22 @@ class Table:
 
 def disease_table(scope: Scope, findings: Findings) -> Table:
     """By this month's cases, each total followed by its parts."""
-    counts, totals = scope.counts, scope.facts.totals.disease
-    groups: dict[str, list[Series]] = {}
-    for series in counts.active:
-        groups.setdefault(series.disease, []).append(series)
+    groups, totals = scope.counts.across_regions, scope.facts.totals.disease
     parents = {part: total for total in sorted(totals.keys() & groups) for part in totals[total]}
-    rows = {}
-    for disease, group in groups.items():
-        members = [series for series in group if series.region in counts.summed_regions] or group
-        rows[disease] = row(scope, findings, scope.words.name(disease), members, indented=disease in parents)
+    rows = {
+        disease: row(scope, findings, scope.words.name(disease), members, indented=disease in parents)
+        for disease, members in groups.items()
+    }
 
     def size(disease: str) -> tuple[float, str]:
         return -np.nan_to_num(rows[disease].cases.now.value, nan=-1), disease
 
-    ordered = [rows[d] for d in sorted(rows, key=lambda d: (size(parents.get(d, d)), d in parents, size(d)))]
-    absent = [r for r in ordered if len(ordered) > 12 and _always_zero(r)]
-    return Table([r for r in ordered if not any(r is other for other in absent)], [r.name for r in absent])
+    def position(disease: str) -> tuple:
+        return size(parents.get(disease, disease)), disease in parents, size(disease)
+
+    ordered = sorted(rows, key=position)
+    absent = [disease for disease in ordered if len(rows) > 12 and _always_zero(rows[disease])]
+    return Table([rows[d] for d in ordered if d not in absent], [rows[d].name for d in absent])
 
 
 def row(scope: Scope, findings: Findings, name: str, members: list[Series], *, indented: bool = False) -> Row:
@@ -87,7 +86,6 @@ def row(scope: Scope, findings: Findings, name: str, members: list[Series], *, i
     last = max(counts.last_month[series] for series in members)
     return Row(
         name,
-        members,
         indented,
         counts.figures(members),
         counts.figures(members, "deaths"),
@@ -121,4 +119,4 @@ def _outlook(scope: Scope, members: list[Series]) -> tuple[str, str]:
     if not directions:
         return "", words.say("no forecast")
     up, down = directions.count("up"), directions.count("down")
-    return "", words.say("up in {up}, down in {down} of {n}", up=up, down=down, n=len(directions))
+    return "", words.say("{n} regions: {up} up, {down} down", up=up, down=down, n=len(directions))

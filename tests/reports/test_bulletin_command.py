@@ -112,6 +112,7 @@ def test_an_issued_month_stays_as_issued_until_it_is_corrected(casecast, folder)
     assert f"was {cases().loc[59, 'cases']:,}, is now 4,321" in pdf_text(written(folder).pdf)
 
 
+@pytest.mark.slow
 def test_a_past_month_shows_nothing_from_after_it(casecast, tmp_path):
     texts = []
     for later in 1, 9:

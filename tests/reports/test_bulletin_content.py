@@ -54,6 +54,13 @@ def test_a_key_message_gives_the_facts_behind_its_signal(table, method, sentence
     assert sentence in draft_of(make_facts(table, signals=[signal("X", method)])).text
 
 
+def test_an_audience_whose_district_is_late_is_told_so_and_gets_no_total():
+    facts = make_facts(steady("X"), steady("X", region="Hills", last="2023-08"))
+    text = page_text(draft_of(facts, regions=["Hills"], settings={"panels": 1}))
+    assert "Cases – Signals" in text
+    assert "No count for December yet. The latest is 100, for August 2023." in text
+
+
 def test_a_signal_under_its_limit_is_only_said_to_be_rising():
     facts = make_facts(steady("X", 110), signals=[signal("X", "record", status="ongoing", observed=110)])
     assert headings(draft_of(facts))[0] == "X: still rising"
@@ -125,7 +132,7 @@ def test_ranges_of_regions_are_never_added():
     regions = {"North": 200, "South": 50}
     rows = [row for region, median in regions.items() for row in forecast("X", [median], region=region)]
     facts = make_facts(*(steady("X", region=region) for region in regions), forecasts=rows)
-    assert "up in 1, down in 1 of 2" in page_text(draft_of(facts))
+    assert "2 regions: 1 up, 1 down" in page_text(draft_of(facts))
 
 
 def test_regions_are_ranked_by_rate_where_populations_are_known():

@@ -1,3 +1,6 @@
+import io
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +38,32 @@ def test_a_total_named_like_its_types_is_found_in_one_month_despite_a_rare_type_
 def test_unrelated_series_are_not_taken_for_totals(months):
     for seed in range(4):
         assert make_facts(*tables(unrelated(20, months, seed))).totals.disease == {}
+
+
+def test_a_total_is_counted_where_nothing_else_reports_its_cases():
+    def marked(region, disease, count):
+        table = case_table([count], region=region, disease=disease)
+        return table.assign(region_total=region == "Total", disease_total=disease == "Hepatitis")
+
+    north = {"Hepatitis": 300, "Hepatitis A": 100, "Hepatitis B": 200}
+    rows = [*(marked("North", *item) for item in north.items()), marked("South", "Hepatitis", 50)]
+    facts = make_facts(
+        *rows, marked("South", "Flu", 4), marked("Total", "Flu", 4), marked("Total", "Plague", 1)
+    )
+    facts = replace(
+        facts, totals=replace(facts.totals, disease={"Hepatitis": frozenset(north) - {"Hepatitis"}})
+    )
+    draft = draft_of(facts)
+    assert "Cases 355 " in page_text(draft)
+    assert pd.read_csv(io.BytesIO(draft.csv)).query("summed")["cases"].sum() == 355
+
+
+def test_a_total_over_a_subtotal_of_unknown_parts_is_left_out_too():
+    a, b, c = (seasonal_counts(seed=seed) for seed in range(3))
+    subtotal = a + b + 40  # it holds a disease that the file does not list
+    cases = pd.concat(tables({"A": a, "B": b, "C": c, "Subtotal": subtotal, "Total": subtotal + c}))
+    facts = make_facts(cases.assign(disease_total=cases["disease"].str.endswith("otal")))
+    assert f"Cases {a[-1] + b[-1] + c[-1]} " in page_text(draft_of(facts))
 
 
 def test_a_copy_is_not_a_total():
