@@ -33,7 +33,7 @@ def init_from_cases(folder: Path, cases: Path) -> None:
         say(f"How {cases.name} is read:\n  " + "\n  ".join(found.reading))
     for role in (role for role in STAND_INS if getattr(source, role)):
         warn(
-            f"The file names no {role}, so it is called {STAND_INS[role]!r}. Change `{role}` in {SETTINGS_FILE}."
+            f"The file names no {role}, so it is called {STAND_INS[role]!r}. Change that in {SETTINGS_FILE}."
         )
     if preview(Workspace.open(folder)):
         raise CommandError(

@@ -31,10 +31,11 @@ def advise(held: Holdings, settings: DataSections) -> Iterator[str]:
         yield from _renamed(cases, role)
     for (region, disease), rows in cases[cases["flag"] == NOT_REPORTED].groupby(SERIES):
         yield (
-            f"{disease} in {region} has {len(rows)} zeros from {rows['month'].min():%Y-%m}, after high counts. "
-            "If it is no longer reported, list it in `ignore`."
+            f"{disease} in {region} has {len(rows)} zeros from {rows['month'].min():%Y-%m}, after high "
+            "counts. If it is no longer reported, list it in `ignore`."
         )
-    yield from _unmatched(held, settings)
+    if len(cases):
+        yield from _unmatched(held, settings)
 
 
 def quoted(text: str) -> str:
@@ -53,8 +54,8 @@ def _absent_rows(cases: pd.DataFrame, source: str) -> Iterator[str]:
             "Other months do say 0" if cases["cases"].eq(0).any() else "No row says 0, so they may be zeros"
         )
         yield (
-            f"{source}: {gaps.sum():,} months are absent within {len(gaps):,} series, such as {disease} in {region}, "
-            f'and count as missing. {hint}. If an absent row means no cases, set absent = "zero".'
+            f"{source}: {gaps.sum():,} months are absent within {len(gaps):,} series, such as {disease} "
+            f'in {region}, and count as missing. {hint}. If they mean no cases, set absent = "zero".'
         )
 
 
@@ -87,12 +88,12 @@ def _unmatched(held: Holdings, settings: DataSections) -> Iterator[str]:
     for table in CASES, DRIVERS, POPULATION:
         for source, rows in held[table].groupby("source"):
             if source not in configured:
-                yield f"{source} is no longer in the settings. Its {table.name} stay in the warehouse as they are."
-            elif len(regions) > 1 and (unknown := sorted(set(rows["region"].unique()) - regions)):
+                yield f"{source} is no longer in the settings. Its values stay in the warehouse as they are."
+            elif unknown := sorted(set(rows["region"].unique()) - regions):
                 yield (
-                    f"{source}: no cases are loaded for {listed(unknown)}, so those {table.name} serve no forecast. "
-                    "Match names under [rename.regions], or set national = true for a driver of every region."
+                    f"{source}: no cases are loaded for {listed(unknown)}, so no forecast uses those values. "
+                    "Match names under [rename.regions], or set national = true if they hold everywhere."
                 )
     for total in settings.totals:
-        if len(regions) > 1 and not among(held[CASES][total.over], [total.name]).any():
-            yield f"[[totals]] names the {total.over} {total.name}, which no source has. Correct it, or add sum_of."
+        if not among(held[CASES][total.over], [total.name]).any():
+            yield f"No source has the total {total.name} or its parts. Correct it in [[totals]]."

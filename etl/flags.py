@@ -34,10 +34,9 @@ def _silent(wide: pd.DataFrame) -> pd.DataFrame:
     before = wide.shift().rolling(24, min_periods=12)
     begins = zero & ~zero.shift(fill_value=False)
     after_high = ((before.median() >= _HIGH) & (before.min() > 0)).astype(float).where(begins).ffill().eq(1)
-    long = wide.eq(0).rolling(_ZEROS_IN_A_RUN).sum().eq(_ZEROS_IN_A_RUN)
-    long_run = long.astype(float).where(~zero | long).bfill().eq(1)
-    long_run |= long.astype(float).where(~zero | long).ffill().eq(1)
-    return wide.eq(0) & after_high & long_run
+    ends_a_run = wide.eq(0).rolling(_ZEROS_IN_A_RUN).sum().eq(_ZEROS_IN_A_RUN)
+    in_a_run = ends_a_run[::-1].rolling(_ZEROS_IN_A_RUN, min_periods=1).max()[::-1].eq(1)
+    return in_a_run & after_high
 
 
 def odd_drivers(drivers: pd.DataFrame) -> pd.DataFrame:

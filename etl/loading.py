@@ -55,12 +55,12 @@ class Loader:
         """Case sources go first, and the totals follow whatever may have changed their parts."""
         for source in sorted(sources, key=lambda source: source.kind != "cases"):
             yield self._attempt(source)
-        computes = (
-            any(total.sum_of for total in self.settings.totals)
-            or self.held[CASES]["source"].eq(TOTALS_SOURCE).any()
-        )
-        if computes and any(source.kind in ("cases", "population") for source in sources):
-            yield self._attempt(None)
+        computes = any(total.sum_of for total in self.settings.totals)
+        computed = self.held[CASES]["source"].eq(TOTALS_SOURCE).any()
+        if (computes or computed) and any(source.kind in ("cases", "population") for source in sources):
+            totals = self._attempt(None)
+            if totals.failed or computed or any(totals.changes):
+                yield totals
 
     def _attempt(self, source: Source | None) -> Outcome:
         """No source stands for the computed totals."""
@@ -92,7 +92,7 @@ class Loader:
             if table != DAILY_DRIVERS and len(rows)
         ]
         last = months[0] if months else None
-        notes = [*snapshot.notes, *_doubts(snapshot, changes)]
+        notes = [*snapshot.notes, *self._absences(snapshot, load), *_doubts(snapshot, changes)]
         status = "loaded" if any(changes) else "unchanged"
         return Outcome(
             replace(load, status=status, last_month=last, message="\n".join(notes) or None), changes, notes
@@ -107,6 +107,12 @@ class Loader:
             load.selection_key,
         )
         return snapshot, Claim(source.name, source.dropped_rows, reselected)
+
+    def _absences(self, snapshot: Snapshot, load: Load) -> Iterator[str]:
+        """Counts that stay in the warehouse although the source no longer has them."""
+        held = self.held[CASES][self.held[CASES]["source"] == load.source]
+        if (kept := len(held) - len(snapshot.rows[CASES])) > 0:
+            yield f'{kept:,} counts that it no longer has are kept; `dropped_rows = "withdraw"` lets them go.'
 
     def _totals(self) -> tuple[Snapshot, Claim]:
         return compute_totals(self.held, self.settings), Claim(TOTALS_SOURCE, "withdraw")

@@ -79,7 +79,7 @@ def _refuse_overlaps(months: pd.DataFrame, subject: str) -> None:
     if len(twice):
         row = twice.iloc[0]
         raise SourceError(
-            f"{row[subject]} has periods that overlap in {row['month']:%Y-%m}, such as a month and its weeks. "
+            f"{row[subject]} has periods that overlap in {row['month']:%Y-%m}, as a month and its weeks do. "
             "Keep one kind, or say how to read the dates with `step` or `weeks`."
         )
 

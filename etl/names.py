@@ -30,9 +30,13 @@ def each(names: pd.Series, function: Callable[[str], object]) -> pd.Series:
     return results.take(codes).set_axis(names.index)
 
 
+def matches(names: pd.Series, test: Callable[[str], object]) -> pd.Series:
+    return each(names, test).astype(bool)
+
+
 def among(names: pd.Series, wanted: Iterable[str]) -> pd.Series:
     folded = set(map(fold, wanted))
-    return each(names, lambda name: fold(name) in folded).astype(bool)
+    return matches(names, lambda name: fold(name) in folded)
 
 
 def translate(names: pd.Series, table: Mapping[str, str]) -> pd.Series:

@@ -61,7 +61,7 @@ def _typed(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _described(rows: pd.DataFrame, source: Source, renames: Renames) -> pd.DataFrame:
-    """Renamed, and with the kind, unit and statistic of each. Settings may use either of a variable's names."""
+    """Renamed, and with kind, unit and statistic. Settings may use a variable's old name or its new one."""
     names = rows["variable"]
     kinds = each(names, kind_of) if source.kind in ("cases", "population") else source.kind
     rows = rows.assign(

@@ -39,8 +39,8 @@ class Regions(BaseModel):
 class Renames(Section):
     """From the name in a source to the name in the warehouse. Names that meet are merged."""
 
-    regions: dict[str, Annotated[str, Field(min_length=1)]] = {}
-    diseases: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    regions: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    diseases: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
 
 
 class Total(Section):

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -50,8 +50,8 @@ class Observations:
     Renaming, merging, zeros, months, flags and versions are made from this by code that all sources share.
 
     cases:      CASE_COLUMNS; `deaths` and `population` may be left out.
-    drivers:    DRIVER_COLUMNS. A national driver's region is EVERY_REGION. `statistic` makes a month of days
-                or weeks; left out, it is guessed from the name. `kind` defaults to the source's, `unit` to none.
+    drivers:    DRIVER_COLUMNS. A national driver's region is EVERY_REGION. `unit` may be left out; so may
+                `kind`, if it is the source's, and `statistic`, which is then guessed from the name.
     population: POPULATION_COLUMNS. A value holds from its `start` until the next.
     notes:      Sentences for the operator. They are stored, so they hold no key, URL query or personal data.
     """
@@ -73,7 +73,7 @@ class Source(Section):
     absent: Literal["missing", "zero"] | None = None  # by default zero in a line list, else missing
     all_regions_report: bool = False  # no region is ever late, as in one central register
     dropped_rows: Literal["withdraw_few", "withdraw", "keep"] = "withdraw_few"
-    rename: dict[str, str] = {}  # of variables
+    rename: dict[str, Annotated[str, Field(min_length=1)]] = {}  # of variables
     statistics: dict[str, Statistic] = {}
     units: dict[str, str] = {}
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from etl.errors import SourceError
-from etl.names import among, each, listed
+from etl.names import UNKNOWN, among, fold, listed, matches
 from etl.prepare import Snapshot
 from etl.settings import TOTALS_SOURCE, DataSections, Total
 from etl.vocabulary import names_a_total
@@ -22,7 +22,7 @@ def mark_totals(cases: pd.DataFrame, totals: Sequence[Total]) -> pd.DataFrame:
     """Those declared, and those that say so by name, such as Total or 合计, beside other series."""
     marks = {}
     for role in OTHER:
-        named = each(cases[role], names_a_total).astype(bool)
+        named = matches(cases[role], names_a_total)
         declared = among(cases[role], [total.name for total in totals if total.over == role])
         marks[f"{role}_total"] = declared | (named & (not named.all()))
     return cases.assign(**marks)
@@ -30,72 +30,60 @@ def mark_totals(cases: pd.DataFrame, totals: Sequence[Total]) -> pd.DataFrame:
 
 def compute_totals(held: Holdings, settings: DataSections) -> Snapshot:
     """In the order of the settings, so that a total may add up earlier ones."""
-    own = held[CASES][held[CASES]["source"] != TOTALS_SOURCE]
-    residents = held[POPULATION][held[POPULATION]["source"] != TOTALS_SOURCE]
-    sparse = [
-        source.name
-        for source in settings.sources
-        if source.absent == "zero" or getattr(source, "line_list", False)
-    ]
-    cases, population, notes = own, residents, []
+    own, residents = (held[table][held[table]["source"] != TOTALS_SOURCE] for table in (CASES, POPULATION))
+    sources = [source for source in settings.sources if source.kind == "cases"]
+    sparse = [s.name for s in sources if s.absent == "zero" or getattr(s, "line_list", False)]
+    all_loaded = {source.name for source in sources} <= set(own["source"].unique())
+    cases, population = own, residents
     for total in settings.totals:
-        parts = _parts(cases, total)
-        if parts.empty:
-            if not among(own[total.over], [total.name]).any():
-                notes.append(f"No source has the {total.over} {total.name!r} or its parts.")
+        if (parts := _parts(cases, total, all_loaded)).empty:
             continue
         sums = _add_up(parts, total, sparse)
         cases = pd.concat([cases, mark_totals(sums[~rows_like(sums, cases, CASES.series)], settings.totals)])
         if total.region and not population["region"].eq(total.region).any():
-            wide = population.pivot(index="month", columns="region", values="population").ffill()
-            people = wide.reindex(columns=parts["region"].unique()).sum(axis=1, skipna=False).dropna()
-            population = pd.concat(
-                [population, people.reset_index(name="population").assign(region=total.region)]
-            )
+            population = pd.concat([population, _residents(population, parts).assign(region=total.region)])
     rows = {CASES: cases.iloc[len(own) :], POPULATION: population.iloc[len(residents) :]}
-    return Snapshot({table: frame.reset_index(drop=True) for table, frame in rows.items()}, tuple(notes))
+    return Snapshot({table: frame.reset_index(drop=True) for table, frame in rows.items()})
 
 
-def _parts(cases: pd.DataFrame, total: Total) -> pd.DataFrame:
-    role = total.over
-    if total.sum_of == "all":
-        parts = cases[~cases[f"{role}_total"].astype(bool)]
-    else:
-        parts = cases[among(cases[role], total.sum_of)]
-        if len(parts) and (
-            unknown := [n for n in total.sum_of if not among(parts[role].drop_duplicates(), [n]).any()]
-        ):
-            raise SourceError(
-                f"The total {total.name!r} adds up {listed(unknown)}, which no source has. Correct `sum_of`."
-            )
+def _parts(cases: pd.DataFrame, total: Total, all_loaded: bool) -> pd.DataFrame:
+    role, marked = total.over, cases[f"{total.over}_total"].astype(bool)
+    parts = cases[~marked if total.sum_of == "all" else among(cases[role], total.sum_of)]
+    present = set(map(fold, parts[role].unique()))
+    if total.sum_of != "all" and (unknown := [name for name in total.sum_of if fold(name) not in present]):
+        if not all_loaded:
+            return parts[:0]
+        raise SourceError(f"No source has {listed(unknown)}, a part of {total.name!r}. Correct `sum_of`.")
     for name, inside in find_sums(parts, role).items():
-        raise SourceError(
-            f"The total {total.name!r} would count cases twice, since {name!r} is the sum of {listed(inside)}. "
-            "Mark it in [[totals]] and leave it out of `sum_of`."
-        )
+        if total.sum_of == "all" or marked[cases[role] == name].any():
+            raise SourceError(
+                f"{total.name!r} would count cases twice, since {name!r} is the sum of {listed(inside)}. "
+                "Mark that in [[totals]], or list the true parts in `sum_of`."
+            )
     return parts
 
 
 def _add_up(parts: pd.DataFrame, total: Total, sparse: Collection[str]) -> pd.DataFrame:
-    """A month in which a part is missing or late is missing."""
-    role, other = total.over, OTHER[total.over]
-    months = parts.groupby([other, "month"])
-    due = parts.groupby(other)[role].nunique()
+    """A month in which a part is missing or late is missing. Cases of no known part count where they are."""
+    role, other, figures = total.over, OTHER[total.over], ["cases", "deaths", "population"]
+    known, months = parts[parts[role] != UNKNOWN], parts.groupby([other, "month"])
+    due = known.groupby(other)[role].nunique()
     if total.sum_of != "all":
-        # A part with no series at all has no cases only if its source leaves out zeros.
-        needed = (
-            parts[~parts["source"].isin(sparse)]
-            .groupby(other)[role]
-            .nunique()
-            .reindex(due.index, fill_value=0)
-        )
-        due = due.where(needed == parts[~parts["source"].isin(sparse)][role].nunique(), np.inf)
-    figures = months[["cases", "deaths", "population"]]
-    sums = figures.sum().where(figures.count().eq(due, axis=0, level=other))
+        # A listed part with no series at all is missing too, unless its source leaves out zeros.
+        full = known[~known["source"].isin(sparse)]
+        due += full[role].nunique() - full.groupby(other)[role].nunique().reindex(due.index, fill_value=0)
+    complete = known.groupby([other, "month"])[figures].count().eq(due, axis=0, level=other)
+    sums = months[figures].sum().reindex(complete.index).where(complete)
     if role == "disease":
         sums["population"] = months["population"].max()
     sums["estimated"] = months["estimated"].any()
     return sums.dropna(subset="cases").reset_index().assign(**{role: total.name, "source": TOTALS_SOURCE})
+
+
+def _residents(population: pd.DataFrame, parts: pd.DataFrame) -> pd.DataFrame:
+    wide = population.pivot(index="month", columns="region", values="population").ffill()
+    regions = [region for region in parts["region"].unique() if region != UNKNOWN]
+    return wide.reindex(columns=regions).sum(axis=1, skipna=False).dropna().reset_index(name="population")
 
 
 def find_sums(cases: pd.DataFrame, role: str) -> dict[str, list[str]]:

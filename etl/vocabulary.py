@@ -7,7 +7,7 @@ from functools import lru_cache
 from etl.source import DriverKind, Statistic
 
 _NUMBER_OF = "((no|number|num|n) (of )?)?"
-# For each role, the headers that have it, as `plain` writes them. Where a table has several, the earliest wins.
+# For each role, its headers as `plain` writes them. Where a table has several, the earliest wins.
 _ROLES = {
     "year": ["(epi |iso |mmwr |calendar |report |reporting )?(year|yr)|年|年份|年度"],
     "date": [
@@ -15,7 +15,8 @@ _ROLES = {
         "date|日期|time|时间|统计时间|date ?time|ds|timestamp|week (start|end|beginn)(ing)?( date)?",
         "(epi|epidemiological|iso|mmwr|year|calendar)? ?week( no| number)?|周|周次",
         "(report |reporting )?month( name| no| number| start| end)?|mon|月|月份",
-        "(date (of )?)?(report|notification|reported|notified)( date| on)|date (of )?(report|notifi).*|报告日期",
+        "(date (of )?)?(report|notification|reported|notified)( date| on)"
+        "|date (of )?(report|notifi).*|报告日期",
         "day|(date of )?(diagnosis date|onset( date)?)|诊断日期|诊断时间|发病日期|quarter|季度",
         ".* date|date .*|.*日期",
     ],
@@ -23,7 +24,8 @@ _ROLES = {
     "region": [
         "(region|location)( name)?|地区|地区名称|区域",
         "(district|county|municipality|city|lga|区县|县区|区|县|城市|地市|市)( name|名称)?",
-        "(province|state|prefecture|area|place|reporting area|org ?unit|organisation unit)( name)?|省|省份|省市",
+        "(province|state|prefecture|area|place|reporting area|org ?unit|organisation unit)( name)?"
+        "|省|省份|省市",
         "station( name)?|site|監測站|监测站|站点|country( name)?|国家|entity",
         "(region|district|county|area|location|province|state) (code|id)|地区编码|地区代码",
     ],
@@ -61,10 +63,12 @@ _RESTATEMENTS = (
     r"|fatality|cumul|\b(cases?|deaths?|cfr)\b|发病|死亡|病死|病例|累计"
 )
 _CODES = (
-    r"\b(id|code|fips|zip|geocode)$|^(no|row|row (no|number)|x|(unnamed|column) \d+|)$|编码|代码|序号|编号"
+    r"\b(id|code|fips|zip|geocode)$|^(no|row|row (no|number)|(unnamed|column) \d+|)$"
+    r"|编码|代码|序号|编号"
 )
 _IDENTIFIERS = (
-    r"\bpatient\b|\b(case|record|notification) (id|no|number)\b|^(id|(full )?name)$|姓名|卡片|身份证"
+    r"\b(patient|case|record|notification) (id|no|number|name)\b|^(patient|full name)$"
+    r"|姓名|卡片|身份证"
 )
 _PERSONAL = r"\b(age|sex|gender|birth|dob|onset|outcome|phone|address)\b|年龄|性别|发病日期|电话|住址"
 _TOTALS = (

@@ -25,7 +25,7 @@ def fill_zeros(rows: pd.DataFrame, source: Source, line_list: bool) -> pd.DataFr
 
 
 def _absent(rows: pd.DataFrame, step: str, source: Source, line_list: bool) -> pd.DataFrame:
-    """From the disease's first month to the region's last report: beyond these, silence is not a zero."""
+    """From the disease's first month to the region's last report: beyond, silence is no zero."""
     periods = pd.date_range(rows["start"].min(), rows["start"].max(), freq=_FREQUENCIES[step], unit="us")
     series = rows[SERIES].drop_duplicates()
     if len(series) * len(periods) > MAX_FILLED_ROWS:

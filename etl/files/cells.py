@@ -21,7 +21,7 @@ from etl.files.settings import FileSource
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 _XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _CHUNK_ROWS = 20_000
 
@@ -46,8 +46,8 @@ def read_sheets(file: File, source: FileSource) -> list[Sheet]:
         return _chosen(file, _xml_workbook(file), source.sheet)
     if re.match(rb"(?i)\W*<(!doctype|!--|html|head|body|h1|\?xml)|\s*\[?\s*\{|%PDF", start):
         raise SourceError(
-            f"{file.name}, line 1: this is HTML, XML, JSON or PDF, not a table; perhaps an error or login page. "
-            "Download it again, as CSV or Excel."
+            f"{file.name}, line 1: this is HTML, XML, JSON or PDF, not a table; perhaps an error or "
+            "login page. Download it again, as CSV or Excel."
         )
     return [_text(file, source.encoding)]
 

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import pandas as pd
 
 from etl.errors import SourceError
-from etl.files.dating import Dated, date_rows, select, without_undated
+from etl.files.dating import Dated, date_rows, finest, without_undated
 from etl.files.numbers import is_numeric
 from etl.files.reshape import reshape
 from etl.files.table import Table
-from etl.names import UNKNOWN, among, each, fold, unify
-from etl.vocabulary import has_role, is_code, is_identifier, is_personal, names_a_total, plain, restates_cases
+from etl.names import UNKNOWN, among, fold, matches, unify
+from etl.vocabulary import has_role, is_code, is_identifier, is_personal, names_a_total, plain, rank
 
-# What names a series, besides its region, in each kind of source.
-_SUBJECT = {"cases": "disease", "population": None}
+Labels = dict[str, tuple[str, ...]]  # for the region, disease or variable, the columns that give it
+
+_ROLES = {"cases": ["region", "disease"], "population": ["region"]}  # that name a series, except in drivers
+_RATE = r"\brates?\b|inciden|率"
 
 
 class UnnamedError(SourceError):
@@ -32,149 +34,120 @@ class UnnamedError(SourceError):
 @dataclass(frozen=True)
 class Layout:
     dated: Dated
-    labels: dict[str, tuple[str, ...]]  # the columns that give the region, disease or variable
-    values: tuple[str, ...]  # the columns of figures; none in a line list
-    across: str | None  # what the headers of `values` name, in a wide table
-    spare: tuple[str, ...]  # other numeric columns
+    labels: Labels
+    values: tuple[str, ...] = ()  # the columns of figures; none in a line list
+    across: str | None = None  # what the headers of `values` name, in a wide table
+    spare: tuple[str, ...] = ()  # other numeric columns
 
     @property
     def table(self) -> Table:
         return self.dated.table
 
-    def names(self, role: str) -> pd.Series | None:
-        """Each row's region, disease or variable, from its columns or the settings."""
+    def names(self, role: str, default: str = "") -> pd.Series:
+        """Each row's region, disease or variable, from the settings or its columns."""
         table, fixed = self.table, getattr(self.table.source, role)
-        if role not in self.labels:
-            return pd.Series(fixed, table.cells.index, dtype="str") if fixed else None
-        first, *more = (unify(table.cells[header]) for header in self.labels[role])
-        if not fixed:
-            blank = first.eq("")
-            if self.values and 2 * blank.sum() > len(blank):
-                raise table.error(f"most rows have no {role}. Fill it in on every row.", blank.idxmax())
-            return first.mask(blank, UNKNOWN).str.cat(more, sep=" / ") if more else first.mask(blank, UNKNOWN)
-        if first.nunique() > 1:
-            raise table.error(
-                f"the table has a column of {role}s. Remove the setting `{role}`, or choose rows with `where`."
-            )
-        return pd.Series(fixed, table.cells.index, dtype="str")
+        columns = [unify(table.cells[header]) for header in self.labels.get(role, ())]
+        if fixed and columns and columns[0].nunique() > 1:
+            raise table.error(f"there are several {role}s. Remove the setting `{role}`, or add `where`.")
+        if fixed or not columns:
+            return pd.Series(fixed or default, table.cells.index, dtype="str")
+        blank = columns[0].eq("")
+        if self.values and blank.mean() > 0.5:
+            raise table.error(f"most rows have no {role}. Fill it in on every row.", blank.idxmax())
+        names = columns[0].mask(blank, UNKNOWN)
+        return names.str.cat(columns[1:], sep=" / ") if columns[1:] else names
 
 
 def lay_out(table: Table) -> Layout:
     dated = date_rows(_chosen_rows(reshape(table)))
     table, source = dated.table, dated.table.source
-    roles = ["region", *filter(None, [_SUBJECT.get(source.kind, "variable")])]
-    labels = {role: found for role in roles if (found := _label_columns(table, role))}
-    used = {*dated.columns, table.find("year"), *(header for found in labels.values() for header in found)}
-    free = [
-        h
-        for h in table.headers
-        if h not in used and fold(h) not in map(fold, (*source.ignore, *source.sum_over, *source.where))
-    ]
-    numeric = [header for header in free if is_numeric(table, header) and not is_code(header)]
+    roles = _ROLES.get(source.kind, ["region", "variable"])
+    labels = {role: found for role in roles if (found := _label_columns(dated, role))}
+    labelling = [header for found in labels.values() for header in found]
+    taken = {*map(fold, (*dated.columns, *labelling, *source.ignore, *source.sum_over, *source.where))}
+    free = [header for header in table.headers if fold(header) not in taken and not is_code(header)]
+    numeric = [header for header in free if is_numeric(table, header)]
     unnamed = [role for role in roles if role not in labels and not getattr(source, role)]
-    if source.kind == "cases" and _is_line_list(dated, labels, numeric):
+    if source.kind == "cases" and _is_line_list(dated, labelling, numeric):
         if unnamed:
             raise UnnamedError(table, unnamed, [])
-        return Layout(without_undated(dated, []), labels, (), None, ())
-    texts = [h for h in free if not is_numeric(table, h) and not has_role(h) and table.cells[h].nunique() > 1]
-    if table.stacked and unnamed and len(texts) == 1 and (len(unnamed) == 1 or "variable" in unnamed):
-        labels[unnamed.pop()] = (texts[0],)  # the stub of a table with periods across
-    values, across = _value_columns(table, numeric, unnamed)
+        return Layout(without_undated(dated, []), labels)
+    stubs = [h for h in free if h not in numeric and not has_role(h) and table.cells[h].ne("").mean() > 0.5]
+    if table.stacked and len(stubs) == 1 and (len(unnamed) == 1 or "variable" in unnamed):
+        labels[unnamed.pop()] = (stubs[0],)  # beside periods, a column of text can only name the series
+    choose = _count_columns if source.kind in _ROLES else _driver_columns
+    values, across = choose(table, numeric, unnamed)
     spare = tuple(header for header in numeric if header not in values and not has_role(header))
-    return Layout(_finest(without_undated(dated, values)), labels, tuple(values), across, spare)
+    return Layout(finest(without_undated(dated, values)), labels, tuple(values), across, spare)
 
 
 def _chosen_rows(table: Table) -> Table:
     for header, wanted in table.source.where.items():
         rows = among(table.cells[table.named(header, "where")], wanted)
         if not rows.any():
-            raise table.error(
-                f"no row has {wanted[0]!r} in column {header!r}. Correct `where` in the settings."
-            )
+            raise table.error(f"no row has {wanted[0]!r} in column {header!r}. Correct `where`.")
         table = table.keep(rows)
     for header in table.source.sum_over:
-        total = each(table.cells[table.named(header, "sum_over")], names_a_total).astype(bool)
-        if total.any():
-            raise table.error(
-                f"column {header!r} has a total beside its parts. Choose it with `where`.", total.idxmax()
-            )
+        if (total := matches(table.cells[table.named(header, "sum_over")], names_a_total)).any():
+            problem = f"column {header!r} has a total beside its parts. Choose it with `where`."
+            raise table.error(problem, total.idxmax())
     return table
 
 
-def _label_columns(table: Table, role: str) -> tuple[str, ...]:
+def _label_columns(dated: Dated, role: str) -> tuple[str, ...]:
+    table = dated.table
     if chosen := getattr(table.source.columns, role):
         return tuple(table.named(header, f"columns.{role}") for header in chosen)
-    found = table.find(role)
-    return (found,) if found else ()
+    if (header := table.find(role)) is None:
+        return ()
+    # In a wide table, a region may itself be called City or Province.
+    varying = is_numeric(table, header) and table.cells[header].nunique() > 1
+    return () if varying and dated.texts.is_unique and not table.personal else (header,)
 
 
-def _main_column(table: Table) -> str | None:
-    """The column of figures in a long table."""
-    kind = table.source.kind
-    if kind in _SUBJECT and (own := table.find(kind)) and (kind == "cases" or is_numeric(table, own)):
-        return own
-    value = table.find("value")
-    return None if value and kind == "cases" and plain(value) == "index" else value
-
-
-def _is_line_list(dated: Dated, labels: dict[str, tuple[str, ...]], numeric: list[str]) -> bool:
+def _is_line_list(dated: Dated, labelling: list[str], numeric: list[str]) -> bool:
     table = dated.table
-    if table.source.line_list is not None or _main_column(table):
+    if table.source.line_list is not None or table.counted:
         return bool(table.source.line_list)
-    keys = table.cells[[header for found in labels.values() for header in found]].assign(_=dated.start)
-    repeats = keys.iloc[:50_000].duplicated().mean()
-    scattered = (
-        dated.step.eq("day").any() and dated.start.nunique() <= (dated.start.max() - dated.start.min()).days
-    )
-    if any(map(is_identifier, table.headers)):
-        return bool(scattered or repeats > 0.1 or all(map(is_personal, numeric)))
-    return all(map(is_personal, numeric)) and bool(dated.step.eq("day").any() or repeats > 0.1)
+    by_day, numbered = dated.step.eq("day").any(), {"id", "name"} & set(map(plain, table.headers))
+    if any(map(is_identifier, table.headers)) or (numbered and table.personal and by_day):
+        return True
+    repeats = table.cells[labelling].assign(_=dated.start).iloc[:50_000].duplicated().mean()
+    return all(map(is_personal, numeric)) and bool(by_day or repeats > 0.1)
 
 
-def _value_columns(table: Table, numeric: list[str], unnamed: list[str]) -> tuple[list[str], str | None]:
-    source, main = table.source, _main_column(table)
-    drivers = [
-        table.named(header, "drivers")
-        for header in source.drivers or ()
-        if "variable" in unnamed or source.kind == "cases"
-    ]
-    if source.kind not in _SUBJECT:
-        figures = drivers or [h for h in numeric if h == main or not has_role(h) or plain(h) == "population"]
-        if not figures:
-            raise table.error("no column holds numbers. Name it in `columns.value`.")
-        if main and ("variable" not in unnamed or figures == [main] or table.stacked):
-            return [main], None
-        if "variable" not in unnamed and len(figures) > 1 and "region" not in unnamed:
-            raise table.error("several columns hold numbers. Name the one to load in `columns.value`.")
-        return figures, "variable" if "variable" in unnamed else "region" if len(figures) > 1 else None
+def _count_columns(table: Table, numeric: list[str], unnamed: list[str]) -> tuple[list[str], str | None]:
+    """The one column of cases or population, or the many of a wide table and what they name."""
+    kind = table.source.kind
+    own = table.find(kind) if kind == "cases" or table.find(kind) in numeric else None
+    drivers = [table.named(header, "drivers") for header in table.source.drivers or ()]
     wide = [
-        h for h in numeric if h not in drivers and not has_role(h) and not re.search(r"\brate\b|率", plain(h))
+        h for h in numeric if h not in drivers and _may_name_a_series(h) and not re.search(_RATE, plain(h))
     ]
-    if main and not unnamed:
+    main = own or (table.find("value") if table.counted or kind != "cases" else None)
+    if main and not (main == "N" and unnamed and wide != [main] and main in wide):  # N is also North
+        if unnamed:
+            raise UnnamedError(table, unnamed, [])
         return [main], None
-    if not main and (not unnamed or not wide or table.personal or all(map(restates_cases, wide))):
-        other = ", or set `line_list = true` if each row is one case" if source.kind == "cases" else ""
-        raise table.error(f"no column is headed {source.kind!r}. Name it in `columns.{source.kind}`{other}.")
-    if main or len(unnamed) > 1:
-        raise UnnamedError(table, unnamed, [] if main else wide)
+    if not (unnamed and wide) or table.personal:
+        other = ", or set `line_list = true` if each row is one case" if kind == "cases" else ""
+        raise table.error(f"no column is headed {kind!r}. Name it in `columns.{kind}`{other}.")
+    if len(unnamed) > 1:
+        raise UnnamedError(table, unnamed, wide)
     return wide, unnamed[0]
 
 
-def _finest(dated: Dated) -> Dated:
-    """Years and quarters beside months are totals or means of those."""
-    coarse = dated.step.isin(["year", "quarter"])
-    table = dated.table
-    if table.source.kind == "population" or not coarse.any():
-        return dated
-    if coarse.all():
-        if table.source.kind == "cases":
-            raise table.error(
-                f"{dated.texts.iloc[0]!r} is read as a {dated.step.iloc[0]}, but cases must come by month, week or day. "
-                'Name the months in `columns.date`, or set `step = "month"` if each date stands for one.',
-                dated.texts.index[0],
-            )
-        return dated
-    table.note(
-        f"{coarse.sum():,} rows for whole years or quarters, such as {dated.texts[coarse].iloc[0]}, were left out."
-    )
-    return select(dated, ~coarse)
+def _driver_columns(table: Table, numeric: list[str], unnamed: list[str]) -> tuple[list[str], str | None]:
+    main = table.find("value")
+    figures = [header for header in numeric if _may_name_a_series(header) or plain(header) == "population"]
+    if main and ("variable" not in unnamed or figures == [main] or table.stacked):
+        return [main], None
+    if "variable" in unnamed and (chosen := [table.named(h, "drivers") for h in table.source.drivers or ()]):
+        return chosen, "variable"
+    if not figures or (len(figures) > 1 and not unnamed):
+        raise table.error("it is not clear which column holds the values. Name it in `columns.value`.")
+    return figures, "variable" if "variable" in unnamed else "region" if len(figures) > 1 else None
+
+
+def _may_name_a_series(header: str) -> bool:
+    return not has_role(header) or any(rank(header, role) is not None for role in ("region", "value"))

@@ -109,7 +109,7 @@ def _unzip(name: str, stream: IO[bytes]) -> Iterator[File]:
     with zipfile.ZipFile(stream) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            _check_size(name, size, MAX_WORKBOOK_BYTES)
+            _check_size(name, size, workbook=True)
             stream.seek(0)
             yield File(name, stream.read())
             return
@@ -120,6 +120,7 @@ def _unzip(name: str, stream: IO[bytes]) -> Iterator[File]:
                 yield from _unpack(f"{name}/{path.name}", BytesIO(archive.read(member)))
 
 
-def _check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
+def _check_size(name: str, size: int, workbook: bool = False) -> None:
+    limit = MAX_WORKBOOK_BYTES if workbook else MAX_BYTES
     if size > limit:
         raise SourceError(f"{name} is over the limit of {limit >> 20:,} MB. Split it into a folder of files.")

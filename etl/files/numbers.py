@@ -33,16 +33,16 @@ def is_number(text: str) -> bool:
     return bool(_readings(text.removeprefix("<")))
 
 
-def read_numbers(table: Table, header: str, what: str = "driver") -> pd.Series:
-    """`what` is "count", "population" or "driver"."""
+def read_numbers(table: Table, header: str, what: str = "value") -> pd.Series:
+    """`what` is "cases", "deaths", "population", or "value" for a driver's."""
     cells = table.cells[header]
     marked = _MISSING | set(map(fold, table.source.missing))
     texts = [text for text in cells.unique() if text and fold(text) not in marked and text not in marked]
     # A value below the limit of detection is small, not missing: half the limit is the usual stand-in.
-    readings = {text: _readings(text.removeprefix("<") if what == "driver" else text) for text in texts}
+    readings = {text: _readings(text.removeprefix("<") if what == "value" else text) for text in texts}
     mark = table.source.decimal
     if mark is None and (unclear := [t for t in texts if len(set(readings[t].values())) > 1]):
-        mark = _decimal_mark(table, texts, unclear[0], whole=what != "driver")
+        mark = _decimal_mark(table, texts, unclear[0], whole=what != "value")
     values = {}
     for text, options in readings.items():
         if problem := _problem(options, mark, what):
@@ -78,13 +78,13 @@ def _problem(options: dict[str, float], mark: str | None, what: str) -> str | No
     if mark is None and len(set(options.values())) > 1:
         return 'could have a decimal mark or a thousands separator. Set `decimal = "."` or `decimal = ","`.'
     value = _choose(options, mark)
-    if what != "driver" and value < 0:
+    if what != "value" and value < 0:
         return "is negative. Correct it in the file or with `corrections`, or list it in `missing = [...]`."
-    if what == "count" and not value.is_integer():
+    if what in ("cases", "deaths") and not value.is_integer():
         return (
             "is not a whole number. Give counts, not rates; if the mark separates thousands, set `decimal`."
         )
-    if what != "driver" and value > 1e11:
+    if what != "value" and value > 1e11:
         return "is more than there are people. Correct it in the file or with `corrections`."
     return None
 

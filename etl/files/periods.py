@@ -13,7 +13,7 @@ TIME_OF_DAY = r"(?i)(T|\s+)(上午|下午)?\d{1,2}:\d\d.*$"
 
 _FIRST_YEAR, _LAST_YEAR = 1900, 2100
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-# A text's shape has Y for a year, n for a smaller number, M for a month's name, w and q for their words.
+# In a text's shape, Y is a year, n a smaller number, M a month's name, and w and q stand for their words.
 _WORDS = {"w": "w", "wk": "w", "week": "w", "周": "w", "q": "q", "季度": "q"}
 _FILLERS = {"m", "年", "月", "月份", "日", "第", "年第", "年度", "st", "nd", "rd", "th", "of", "de"}
 _FIELDS = {
@@ -42,6 +42,11 @@ def parse_period(text: str, order: str = "dmy", weeks: str = "iso") -> Period | 
         return _period(dict(zip(fields, numbers, strict=True)), weeks) if fields else None
     except ValueError:
         return None
+
+
+def is_period(text: str) -> bool:
+    """Under any order of day and month, and either calendar of weeks."""
+    return bool(parse_period(text) or parse_period(text, "mdy", "mmwr"))
 
 
 def from_serial(text: str) -> str:

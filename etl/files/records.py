@@ -15,7 +15,7 @@ _FIGURES = ["cases", "deaths", "population", "value"]
 def observe(layout: Layout) -> Observations:
     kind = layout.table.source.kind
     if kind == "population":
-        rows = _figures(layout, ["region"], "population", "population")
+        rows = _figures(layout, ["region"], "population")
         return Observations(population=_once(layout, rows.dropna(subset="population"), ["region"]))
     if kind != "cases":
         return Observations(drivers=_drivers(layout))
@@ -25,12 +25,9 @@ def observe(layout: Layout) -> Observations:
 
 
 def _keys(layout: Layout, roles: list[str]) -> pd.DataFrame:
-    dated, source = layout.dated, layout.table.source
-    rows = pd.DataFrame({"start": dated.start, "step": dated.step})
-    for role in roles:
-        names = layout.names(role)
-        rows[role] = names if names is not None else EVERY_REGION if role == "region" else source.name
-    return rows
+    defaults = {"region": EVERY_REGION, "variable": layout.table.source.name}
+    names = {role: layout.names(role, defaults.get(role, "")) for role in roles}
+    return pd.DataFrame({**names, "start": layout.dated.start, "step": layout.dated.step})
 
 
 def _not_ignored(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
@@ -39,11 +36,11 @@ def _not_ignored(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.Dat
     return rows
 
 
-def _figures(layout: Layout, roles: list[str], name: str, what: str) -> pd.DataFrame:
+def _figures(layout: Layout, roles: list[str], name: str) -> pd.DataFrame:
     """The columns of values one below the other. The index still points at the table's rows."""
     table, keys, parts = layout.table, _keys(layout, roles), []
     for header in layout.values:
-        part = keys.assign(**{name: read_numbers(table, header, what)})
+        part = keys.assign(**{name: read_numbers(table, header, name)})
         if layout.across:
             part[layout.across] = header
         parts.append(part[table.cells[header].ne("")] if layout.across or table.stacked else part)
@@ -53,23 +50,18 @@ def _figures(layout: Layout, roles: list[str], name: str, what: str) -> pd.DataF
 def _counted(layout: Layout) -> pd.DataFrame:
     """Of a line list nothing but these counts leaves this function."""
     roles, weights = ["region", "disease"], layout.table.find("cases")
-    rows = _keys(layout, roles).assign(cases=read_numbers(layout.table, weights, "count") if weights else 1.0)
+    rows = _keys(layout, roles).assign(cases=read_numbers(layout.table, weights, "cases") if weights else 1.0)
     return _not_ignored(layout, rows, roles).groupby([*roles, "start", "step"], as_index=False).sum()
 
 
 def _cases(layout: Layout) -> pd.DataFrame:
     table, roles = layout.table, ["region", "disease"]
-    rows = _figures(layout, roles, "cases", "count")
+    rows = _figures(layout, roles, "cases")
     # In a wide table, a row's deaths belong to no one column, nor its population to one of several regions.
-    for role, what, fits in ("deaths", "count", [None]), ("population", "population", [None, "disease"]):
-        header = table.find(role)
-        if (
-            header
-            and layout.across in fits
-            and header not in table.source.ignore
-            and is_numeric(table, header)
-        ):
-            rows[role] = read_numbers(table, header, what)[rows.index].to_numpy()
+    beside = {None: ["deaths", "population"], "disease": ["population"]}.get(layout.across, [])
+    for role in beside:
+        if (header := table.find(role)) and header not in table.source.ignore and is_numeric(table, header):
+            rows[role] = read_numbers(table, header, role)[rows.index].to_numpy()
     parts = [table.named(header, "sum_over") for header in table.source.sum_over]
     if not parts:
         return _once(layout, rows, roles)
@@ -85,7 +77,7 @@ def _cases(layout: Layout) -> pd.DataFrame:
 
 def _drivers(layout: Layout) -> pd.DataFrame:
     table, source, roles = layout.table, layout.table.source, ["region", "variable"]
-    rows = _figures(layout, roles, "value", "driver").dropna(subset="value")
+    rows = _figures(layout, roles, "value").dropna(subset="value")
     if unit := table.find("unit"):
         rows["unit"] = table.cells[unit].replace("", None)[rows.index].to_numpy()
     if source.drivers:

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pandas as pd
 
 from etl.files.numbers import is_numeric
-from etl.files.periods import from_serial, is_month_name, parse_period
+from etl.files.periods import from_serial, is_month_name, is_period, parse_period
 from etl.files.table import Table
 from etl.names import fold
 from etl.vocabulary import has_role, names_a_total, rank
 
-_MEASURE = re.compile(r"(?i)(.+?)[ _:(（-]*((?<![a-z])cases|(?<![a-z])deaths|发病数|死亡数)[)）]?")
+_MEASURE = re.compile(r"(?i)(?!cum|log|累计)(.+?)[ _:(（-]*((?<![a-z])(?:cases|deaths)|发病数|死亡数)[)）]?")
+_YEAR = re.compile(r"\d{4}(年|\.0)?")
 
 
 def reshape(table: Table) -> Table:
@@ -19,67 +20,64 @@ def reshape(table: Table) -> Table:
 
 
 def _has(table: Table, role: str) -> bool:
-    settings = table.source
-    given = getattr(settings, role, None) or getattr(settings.columns, role)
+    given = getattr(table.source, role, None) or getattr(table.source.columns, role)
     return bool(given) or any(rank(header, role) is not None for header in table.headers)
+
+
+def _unnamed(table: Table) -> str | None:
+    return next((role for role in ("disease", "region") if not _has(table, role)), None)
+
+
+def _stacked(table: Table, parts: list[pd.DataFrame]) -> Table:
+    cells = pd.concat(parts).fillna("")
+    lines = table.lines[cells.index].reset_index(drop=True)
+    return replace(table, cells=cells.reset_index(drop=True), lines=lines, stacked=True)
 
 
 def _split_headers(table: Table) -> Table:
     """`Dengue cases` and `Dengue deaths` are read as a group `Dengue` over `cases` and `deaths`."""
-    parts = [None if has_role(header) else _MEASURE.fullmatch(header) for header in table.headers]
-    if table.source.kind != "cases" or _has(table, "cases") or not any(parts):
+    if table.source.kind != "cases" or _has(table, "cases"):
         return table
-    pairs = [
-        part.groups() if part else ("-", header) for part, header in zip(parts, table.headers, strict=True)
-    ]
+    parts = [None if has_role(header) else _MEASURE.fullmatch(header) for header in table.headers]
+    groups = {part[1] for part in parts if part}
+    if not groups or (len(groups) > 1 and not _unnamed(table)):
+        return table
+    pairs = (part.groups() if part else ("-", h) for part, h in zip(parts, table.headers, strict=True))
     above, headers = zip(*pairs, strict=True)
     return replace(table, cells=table.cells.set_axis(headers, axis=1), above=above)
 
 
 def _stack_groups(table: Table) -> Table:
-    """Diseases or regions over repeated measures, or years over months."""
-    headers = table.headers
-    starts = [
-        n for n, h in enumerate(headers) if table.above[n] and (rank(h, "cases") == 0 or is_month_name(h))
-    ]
-    if not starts or table.cells.empty:
-        return table
-    if all(re.fullmatch(r"\d{4}年?", table.above[n]) for n in starts):
-        role = "year"
-    else:
-        role = next((role for role in ("disease", "region") if not _has(table, role)), "")
-    if (
-        not role
-        or (table.source.kind != "cases"
-        and role != "year")
-        or (role != "year"
-        and is_month_name(headers[starts[0]]))
-    ):
+    """Years over months, or diseases or regions over cases and deaths."""
+    pairs = list(zip(table.above, table.headers, strict=True))
+    role: str | None = "year"
+    names = [above for above, header in pairs if _YEAR.fullmatch(above) and is_month_name(header)]
+    if not names and table.source.kind == "cases":
+        role, names = _unnamed(table), [above for above, h in pairs if above and rank(h, "cases") == 0]
+    if not (role and names):
         return table
     groups = pd.Series(table.above).replace("", None).ffill()
-    # Groups count from their first measure; what stands left of that, or alone, describes the row.
-    grouped = groups.isin([table.above[n] for n in starts]) & (groups.index >= starts[0])
-    grouped &= pd.Series(
-        [not any(rank(h, key) is not None for key in ("date", "region", "disease")) for h in headers]
-    )
-    parts = [
-        _distinct_headers(
-            replace(table, cells=table.cells.iloc[:, (~grouped | groups.eq(group)).to_numpy()])
-        ).cells.assign(**{role: group})
-        for group in groups[grouped].unique()
-    ]
-    lines = pd.concat([table.lines] * len(parts), ignore_index=True)
-    return replace(table, cells=pd.concat(parts, ignore_index=True).fillna(""), lines=lines, stacked=True)
+    shared = ~groups.isin(names) | pd.Series([_describes_row(table, header) for header in table.headers])
+    parts = []
+    for name in dict.fromkeys(names):
+        part = replace(table, cells=table.cells.loc[:, (shared | groups.eq(name)).to_numpy()])
+        parts.append(_distinct_headers(part).cells.assign(**{role: name}))
+    return _stacked(table, parts)
+
+
+def _describes_row(table: Table, header: str) -> bool:
+    roles = "date", "year", "region", "disease", "population"
+    return table.headers.count(header) == 1 and any(rank(header, role) is not None for role in roles)
 
 
 def _distinct_headers(table: Table) -> Table:
     again = pd.Index(map(fold, table.headers)).duplicated()
     distinct = replace(table, cells=table.cells.loc[:, ~again])
-    for _, column in table.cells.loc[:, again].items():
-        header = distinct.named(str(column.name), "columns")
+    for name, column in table.cells.loc[:, again].items():
+        header = distinct.named(str(name), "columns")
         if (has_role(header) or is_numeric(distinct, header)) and not column.equals(distinct.cells[header]):
             raise table.error(
-                f"two columns are headed {header!r}. Rename one, in the file or with `corrections`."
+                f"two columns are headed {header!r}. Rename one in the file or with `corrections`."
             )
     return distinct
 
@@ -89,44 +87,35 @@ def _stack_periods(table: Table) -> Table:
     if not periods:
         return table
     first, last = (table.headers.index(periods[n]) for n in (0, -1))
-    for header in table.headers[first:last]:
-        if (
-            header not in periods
-            and not (names_a_total(header) or parse_period(header))
-            and is_numeric(table, header)
-        ):
+    labels = []
+    for n, header in enumerate(table.headers):
+        if header in periods or names_a_total(header) or is_period(header):
+            continue
+        # Figures after the periods are the row's total, mean or change.
+        if n < first or has_role(header) or not is_numeric(table, header):
+            labels.append(header)
+        elif n < last:
             raise table.error(f"{header!r} stands among periods but is not one. Correct it.")
-    labels = [header for header in table.headers if header not in periods]
-    # What is left of a row's own figures, such as its total, must not pass for the values.
-    labels = [h for h in labels if not (names_a_total(h) or rank(h, "cases") == 0 or rank(h, "value") == 0)]
-    labels = [h for h in labels if has_role(h) or not is_numeric(table, h) or table.headers.index(h) < first]
-    rows = table.cells[labels].rename(columns=lambda h: f"{h} (2)" if fold(h) == role else h)
+    rows = table.cells[
+        [header for header in labels if rank(header, "cases") is rank(header, "value") is None]
+    ]
     parts = [rows.assign(**{role: header, "value": table.cells[header]}) for header in periods]
-    lines = pd.concat([table.lines] * len(parts), ignore_index=True)
-    return replace(table, cells=pd.concat(parts, ignore_index=True), lines=lines, stacked=True)
+    return _stacked(table, [part[part["value"].ne("")] for part in parts])
 
 
 def _period_headers(table: Table) -> tuple[str, list[str]]:
-    headers = table.headers
-    if dated := [h for h in headers if not re.fullmatch(r"\d{4}(年|\.0)?", h) and _is_period(h)]:
-        dates = table.find("date")
-        # Under a column of dates, headers such as 201001 are codes of regions.
-        if dates is None or not any(map(_is_period, table.cells[dates][:20])):
-            return "date", dated
+    """The column that these headers will become, and the headers."""
+    headers, dates = table.headers, table.find("date")
+    if dates and any(is_period(from_serial(cell)) for cell in table.cells[dates][:20]):
+        return "", []  # beside a column of dates, headers such as 2010 or 201001 are codes of regions
+    if dated := [h for h in headers if is_period(from_serial(h)) and not _YEAR.fullmatch(h)]:
+        return "date", dated
     if len(months := [header for header in headers if is_month_name(header)]) >= 3:
+        in_order = pd.Index([period.start for month in months if (period := parse_period(f"2000 {month}"))])
+        if not (in_order.is_monotonic_increasing or in_order.is_monotonic_decreasing):
+            raise table.error("the months run into a second year. Head each column with its year and month.")
         return "month", months
-    parts = table.find("date")
-    if parts is None or not any(map(_is_period, table.cells[parts][:20])):
-        if years := [header for header in headers if parse_period(header)]:
-            return "year", years
-        numbered = [header for header in headers if re.fullmatch(r"0?[1-9]|1[0-2]", header)]
-        if parts is None and len(numbered) == 12:
-            return "month", numbered
-    return "", []
-
-
-def _is_period(text: str) -> bool:
-    return any(
-        parse_period(from_serial(text), order, "mmwr") or parse_period(text, order)
-        for order in ("dmy", "mdy")
-    )
+    if years := [header for header in headers if is_period(header)]:
+        return "year", years
+    numbered = [header for header in headers if re.fullmatch(r"0?[1-9]|1[0-2]", header)]
+    return ("month", numbered) if not dates and len(numbered) == 12 else ("", [])

@@ -55,7 +55,7 @@ class FileSource(Source):
     variable: str | None = Field(None, min_length=1)
     national: bool = False
     drivers: dict[str, DriverKind] | None = None  # by default none of a case file, all of a driver file
-    where: dict[str, Names] = {}
+    where: dict[str, Names] = Field(default_factory=dict)
     sum_over: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     step: Literal["day", "week", "month"] | None = None  # what a full date stands for

@@ -7,7 +7,7 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.files.cells import read_sheets
-from etl.files.layout import Layout, lay_out
+from etl.files.layout import Layout, UnnamedError, lay_out
 from etl.files.line_lists import join_exports, whole_months
 from etl.files.locate import File, find_files
 from etl.files.records import observe
@@ -60,6 +60,10 @@ def layouts(file: File, source: FileSource, notes: list[str]) -> Iterator[Layout
                 yield lay_out(table)
         except NoTableError as refusal:
             refusals.append(refusal)
+        except SourceError as error:
+            if len(sheets) > 1 and not isinstance(error, UnnamedError):
+                raise SourceError(f"{error} To read one sheet only, set `sheet`.") from None
+            raise
     if len(refusals) == len(sheets):
         raise refusals[0] if refusals else SourceError(f"{file.name} has no visible sheet.")
 

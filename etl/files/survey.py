@@ -86,14 +86,14 @@ def _not_a_driver(layout: Layout, header: str) -> str | None:
         return "describes the cases"
     try:
         values = read_numbers(layout.table, header)
-        cases = read_numbers(layout.table, layout.values[0], "count")
+        cases = read_numbers(layout.table, layout.values[0], "cases")
     except SourceError:
         return None  # the load will name the cell
     regions, diseases = (layout.names(role) for role in ("region", "disease"))
     rows = pd.DataFrame(
         {"region": regions, "disease": diseases, "start": layout.dated.start, "value": values, "cases": cases}
     )
-    rows = rows.fillna({"region": "", "disease": ""}).dropna(subset="value")
+    rows = rows.dropna(subset="value")
     series = rows.sort_values("start").groupby(["region", "disease"])
     if series["value"].nunique().max() == 1 < series.size().max():
         return "a code or constant"

@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
 
 from etl.errors import SourceError
 from etl.files.cells import Sheet
-from etl.files.periods import is_month_name, parse_period
+from etl.files.periods import is_month_name, is_period
 from etl.files.settings import FileSource
-from etl.names import fold, tidy
-from etl.vocabulary import has_role, is_personal, rank
+from etl.names import fold, matches, tidy
+from etl.vocabulary import has_role, is_identifier, is_personal, rank
 
 _HEADER_WITHIN_ROWS = 60
 
@@ -37,10 +38,18 @@ class Table:
         return list(self.cells.columns)
 
     @property
+    def counted(self) -> bool:
+        """A column has a usual header for counts. Beside a patient's name, `number` is none."""
+        if self.source.columns.cases or self.source.columns.value or self.find("cases"):
+            return True
+        return any(rank(h, "value") == 0 for h in self.headers) and not any(map(is_identifier, self.headers))
+
+    @cached_property
     def personal(self) -> bool:
         """The rows may be about people, so messages must not quote them."""
-        counted = any(rank(header, "cases") is not None for header in self.headers)
-        return self.source.line_list or (not counted and any(map(is_personal, self.headers)))
+        if self.source.line_list or any(map(is_identifier, self.headers)):
+            return True
+        return self.source.kind == "cases" and not self.counted and any(map(is_personal, self.headers))
 
     def keep(self, rows: pd.Series) -> Self:
         return self if rows.all() else replace(self, cells=self.cells[rows], lines=self.lines[rows])
@@ -101,15 +110,13 @@ def _corrected(sheet: Sheet, source: FileSource, notes: list[str]) -> pd.DataFra
         found = [n for n in row.index[row == fix.was] if fix.column in (None, n + 1)]
         if len(found) > 1:
             raise SourceError(
-                f"{sheet.name}, line {fix.line}: several cells read {fix.was!r}. Add `column = {found[0] + 1}`, "
-                "or another column's number, to the correction."
+                f"{sheet.name}, line {fix.line}: several cells read {fix.was!r}. "
+                f"Say which in the correction, as with `column = {found[0] + 1}`."
             )
         if found:
             cells.loc[fix.line, found[0]] = fix.now
         else:
-            notes.append(
-                f"{sheet.name}: the correction of line {fix.line} no longer matches, and was not used."
-            )
+            notes.append(f"{sheet.name}: the correction of line {fix.line} no longer matches.")
     return cells
 
 
@@ -121,7 +128,7 @@ def _header_line(name: str, rows: dict[int, list[str]], source: FileSource) -> i
         return best
     # No header is a known word: take the row over the first that holds a date and something else.
     for before, row in zip(rows, list(rows.values())[1:], strict=False):
-        if any(map(parse_period, row)) and sum(map(bool, row)) > 1:
+        if any(map(is_period, row)) and sum(map(bool, row)) > 1:
             if sum(map(bool, rows[before])) > 1 and not any(map(_is_date, rows[before])):
                 return before
             break
@@ -129,37 +136,32 @@ def _header_line(name: str, rows: dict[int, list[str]], source: FileSource) -> i
 
 
 def _header_score(cells: list[str], chosen: set[str]) -> tuple[float, int]:
-    """Counts known headers. Periods speak for a row if it is mostly periods, and else dates rule it out."""
-    known = sum(has_role(cell) or fold(cell) in chosen for cell in cells)
-    periods = [cell for cell in cells if is_month_name(cell) or parse_period(cell)]
+    """Counts known headers. A date rules a row out, unless periods are what heads the columns."""
+    known = [cell for cell in cells if has_role(cell) or fold(cell) in chosen]
+    periods = [cell for cell in cells if is_month_name(cell) or is_period(cell)]
     numbers = any(re.fullmatch(r"[-\d.,]+", cell) for cell in set(cells) - set(periods))
-    one_of_many = len(periods) == 1 and not (
-        known and periods[0] == cells[-1] and rank(cells[0], "date") is None
-    )
-    if 2 * len(periods) >= len(cells) and not numbers and not one_of_many:
-        return known + 0.75, len(cells)
-    return (0 if any(map(_is_date, cells)) else known - numbers / 2), len(cells)
+    # `Region,2020-03` heads a table of one month, while `Date,2024-01-05` is a detail above the table.
+    one_month = periods == cells[-1:] and known == cells[:-1] and rank(cells[0], "date") is None
+    if not numbers and (one_month or (len(periods) > 1 and 2 * len(known + periods) >= len(cells))):
+        return len(known) + 0.75 * (len(cells) > 1), len(cells)
+    return (0 if any(map(_is_date, cells)) else len(known) - numbers / 2), len(cells)
 
 
 def _is_date(cell: str) -> bool:
-    return not cell.isdecimal() and any(parse_period(cell, order) for order in ("dmy", "mdy"))
+    return not cell.isdecimal() and is_period(cell)
 
 
 def _note_lines(body: pd.DataFrame, filled: pd.Series, headers: list[str]) -> list[int]:
-    """A lone cell is a note, unless it is a date, a number or the start of what its column holds elsewhere."""
+    """A lone cell is a note, unless it looks like its column's data, as when a file is cut short."""
     alone = filled[body.index] == 1
     lines: list[int] = []
-    for n in body:
-        lone = body[n][alone & body[n].ne("")]
-        usual = body[n][~alone].unique() if len(lone) else []
-        data = {
-            text
-            for text in lone.unique()
-            if (headers[n]
-            and ((text[0].isdecimal() and len(text) < 12) or _is_date(text)))
-            or any(cell.startswith(text) for cell in usual)
-        }
-        lines += list(lone.index[~lone.isin(data)])
+    for n in body if alone.any() else ():
+        lone, usual = body[n][alone & body[n].ne("")], body[n][~alone]
+
+        def is_data(text: str, usual: pd.Series = usual) -> bool:
+            return bool(re.fullmatch(r"[\d/.-]+", text) or _is_date(text) or usual.str.startswith(text).any())
+
+        lines += list(lone.index[~matches(lone, is_data)] if headers[n] else lone.index)
     return lines
 
 
@@ -172,15 +174,12 @@ def _check_widths(name: str, body: pd.DataFrame, widths: pd.Series, expected: in
         )
     widths = widths[body.index]
     short = widths.index[widths < min(expected, widths.max())]
-    # Some programs leave out all empty cells at the ends of lines, and a footer has no figures.
-    if 0 < len(short) <= max(1, len(body) // 100):
-        first = body.loc[short[0]].iloc[0]
-        if (
-            first[:1].isdecimal()
-            or body.iloc[:, 0].str.startswith(first).sum() > 1
-            or short[0] < body.index[-1]
-        ):
-            raise SourceError(
-                f"{name}, line {short[0]}: there are {widths[short[0]]} cells for {expected} headers. "
-                "Complete the line, or export the file again if it is truncated."
-            )
+    if not 0 < len(short) <= max(1, len(body) // 100):
+        return  # some programs leave out all empty cells at the ends of lines
+    line, first_cells = short[0], body.iloc[:, 0]
+    like_data = first_cells[line][:1].isdecimal() or first_cells.str.startswith(first_cells[line]).sum() > 1
+    if like_data or line < body.index[-1]:  # else a footer
+        raise SourceError(
+            f"{name}, line {line}: there are {widths[line]} cells for {expected} headers. "
+            "Complete the line, or export the file again if it is truncated."
+        )

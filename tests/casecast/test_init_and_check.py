@@ -1,0 +1,131 @@
+import re
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from casecast.settings import Settings, read_settings
+from etl.errors import SourceError
+from etl.regions import read_regions
+from etl.settings import Regions
+from etl.source import Region
+from tests.support.files import series, stored, table
+from tests.support.workspaces import QUICK_FORECAST, case_table, make_workspace, query, seasonal_counts
+
+
+@pytest.fixture
+def init(tmp_path, casecast, monkeypatch):
+    def call(rows, code=0):
+        monkeypatch.chdir(tmp_path)
+        rows.to_csv('my "cases".csv', index=False)
+        said = casecast("init", "w", "--cases", 'my "cases".csv', code=code).text
+        monkeypatch.chdir(tmp_path / "w")
+        return said, read_settings(Path("casecast.toml"))
+
+    return call
+
+
+def test_drivers_are_the_numeric_columns_that_say_something_new(init, casecast):
+    rows, noise = case_table(seasonal_counts(36)), np.random.default_rng(1).normal(size=(3, 36)).round(2)
+    rows = rows.assign(
+        population=50_000, deaths=1, rainfall=noise[0], unemployment_rate=noise[1], school=noise[2]
+    )
+    rows = rows.assign(incidence=rows["cases"] * 2, y=np.log1p(rows["cases"]), running=rows["cases"].cumsum())
+    rows = rows.assign(t=range(36), district_code=2101, area_km2=80, disease_zh="登革热")
+    said, settings = init(rows)
+    assert settings.sources[0].drivers == {
+        "rainfall": "weather",
+        "unemployment_rate": "economy",
+        "school": "other",
+    }
+    assert settings.bulletin.names == {"zh": {"Dengue": "登革热"}}
+    assert "incidence (restates the cases)" in said
+    casecast("ingest")
+    assert stored(Path(), "select count(*), min(deaths), min(population) from cases") == [(36, 1, 50_000)]
+
+
+def test_the_commented_settings_are_valid_and_leave_room_for_the_users_own(init):
+    init(case_table([1, 2]))
+    text = Path("casecast.toml").read_text()
+    Settings.model_validate(tomllib.loads(text + QUICK_FORECAST))
+    uncommented = Settings.model_validate(tomllib.loads(re.sub(r'(?m)^# (?=\[|[\w"][^=.:]* = )', "", text)))
+    assert uncommented.mail.port == 587
+    assert uncommented.forecast == Settings().forecast
+
+
+def test_init_never_overwrites(tmp_path, casecast):
+    before = (make_workspace(tmp_path) / "casecast.toml").read_text()
+    casecast("init", tmp_path, "--cases", tmp_path / "cases.csv", code=2)
+    assert (tmp_path / "casecast.toml").read_text() == before
+
+
+def test_init_without_a_file_writes_nothing(tmp_path, casecast):
+    casecast("init", tmp_path / "w", "--cases", tmp_path / "absent.csv", code=1)
+    casecast("init", tmp_path / "w", code=2)
+    casecast("init", tmp_path / "w", "--example", "../demo", code=2)
+    assert not (tmp_path / "w").exists()
+
+
+@pytest.mark.parametrize(
+    ("columns", "role"), [(["Dengue", "Malaria"], "region"), (["North", "Bahrain"], "disease")]
+)
+def test_a_wide_table_gets_a_stand_in_for_what_it_does_not_name(init, columns, role):
+    said, _ = init(pd.DataFrame({"month": ["2020-01", "2020-02"], **dict.fromkeys(columns, (1, 2))}))
+    assert f"names no {role}" in said
+    assert "2 series" in said
+
+
+def test_a_refused_file_still_gets_settings_to_mend(init):
+    said, settings = init(case_table([1, -2]), code=1)
+    assert "line 3" in said
+    assert settings.sources[0].name == "cases"
+
+
+def test_init_points_out_what_the_user_must_decide(init):
+    a, b = seasonal_counts(24, seed=1), seasonal_counts(24, seed=2)
+    parts = series(a, name="Hepatitis A"), series(b, name="Hepatitis B"), series(a + b, name="Hepatitis")
+    renamed = (
+        series([3] * 12, name="Hand, foot and mouth disease"),
+        series([None] * 12 + [3] * 12, name="HFMD"),
+    )
+    said, _ = init(table(*parts, *renamed, series([1, None, None] * 8, name="Rabies")))
+    assert "Hepatitis is the sum of Hepatitis A, Hepatitis B" in said
+    assert '"Hand, foot and mouth disease" = "HFMD"' in said
+    assert 'absent = "zero"' in said
+
+
+def test_check_shows_changes_and_stores_nothing(tmp_path, casecast):
+    make_workspace(tmp_path, case_table([60, 5]))
+    assert "2 new" in casecast("check", "-w", tmp_path).text
+    assert not list(tmp_path.rglob("*.duckdb"))
+    casecast("ingest", "-w", tmp_path)
+    make_workspace(tmp_path, case_table([100, 5]))
+    assert "Dengue in North 2023-11: 60 becomes 100" in casecast("check", "-w", tmp_path).text
+    make_workspace(tmp_path, case_table([-1, 5]))
+    assert "negative" in casecast("check", "-w", tmp_path, code=1).text
+    assert stored(tmp_path, "select sum(cases), (select count(*) from loads) from cases") == [(65, 1)]
+
+
+def test_regions_come_from_sections_and_from_a_table(tmp_path):
+    (tmp_path / "places.csv").write_text("name;lat;lon;country\n01;-22,5;17,1;NA\nNorth;1,5;2;SG\n")
+    settings = Regions.model_validate({"table": "places.csv", "North": {"latitude": 3, "longitude": 4}})
+    assert read_regions(settings, tmp_path) == (Region("01", -22.5, 17.1, "NA"), Region("North", 3, 4))
+    (tmp_path / "places.csv").write_text("region,lat,lon\nNorth,103.8,1.3\n")
+    with pytest.raises(SourceError, match=r"line 2: 103\.8 is not a valid latitude"):
+        read_regions(settings, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_worked_example_runs_with_all_five_kinds(tmp_path, shared, casecast):
+    page = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
+    settings = re.search(r"(?s)## A worked example.*?```toml\n(.*?)```", page)[1]
+    (tmp_path / "casecast.toml").write_text(settings + QUICK_FORECAST, encoding="utf-8")
+    (tmp_path / "singapore").symlink_to(shared / "data/singapore")
+    assert "For you to decide" not in casecast("check", "-w", tmp_path).text
+    casecast("run", "-w", tmp_path)
+    assert list(tmp_path.glob("bulletins/2022-12/*.pdf"))
+    kinds = "select distinct kind from drivers where region = 'Singapore' order by kind"
+    assert query(tmp_path, kinds) == [("economy",), ("pollutant",), ("search",), ("weather",)]
+    assert query(tmp_path, "select sum(cases) from cases where disease = 'Dengue Fever'") == [(164_023,)]

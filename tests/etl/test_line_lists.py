@@ -1,0 +1,97 @@
+import pandas as pd
+import pytest
+
+from tests.support.files import Loaded, load, series, stored
+
+SECRET = "Patient-Secret"
+
+
+def cases_on(days, district="North"):
+    days = pd.DatetimeIndex(days).strftime("%Y-%m-%d")
+    return pd.DataFrame(
+        {"name": SECRET, "age": 47, "report_date": days, "district": district, "disease": "Dengue"}
+    )
+
+
+def daily(first, last, district="North"):
+    return cases_on(pd.date_range(first, last), district)
+
+
+def test_codes_stay_text_and_no_case_is_dropped(tmp_path):
+    rows = pd.concat(
+        [
+            daily("2020-01-01", "2020-02-29", "01"),
+            cases_on(["2020-02-03"] * 2, "NA"),
+            cases_on(["2020-01-09"], ""),
+        ]
+    )
+    loaded = load(tmp_path, rows, shared={"totals": [{"region": "All", "sum_of": "all"}]})
+    parts = series([31, 29], "01") | series([0, 2], "NA") | series([1, 0], "Unknown")
+    assert loaded.cases == parts | series([32, 31], "All")
+    assert sum(parts.values()) == len(rows)
+
+
+def test_a_list_of_nothing_but_dates(tmp_path):
+    text = "date\n2020-01-03\n2020-01-03\n2020-03-30\n"
+    assert load(tmp_path, text, region="North", disease="Dengue").cases == series([2, 0, 1])
+
+
+def test_months_that_the_export_cuts_are_left_out(tmp_path):
+    loaded = load(tmp_path, daily("2020-01-20", "2020-04-12"))
+    assert loaded.cases == series([None, 29, 31])
+    assert "2020-04 is not whole" in loaded.notes
+
+
+def test_a_quiet_end_of_the_month_is_no_cut(tmp_path):
+    assert load(tmp_path, cases_on(["2020-01-09", "2020-02-20", "2020-03-02"])).cases == series([1, 1, 1])
+
+
+def test_a_case_without_a_date_is_refused_unless_the_settings_skip_it(tmp_path):
+    rows = daily("2020-01-01", "2020-01-31")
+    rows.loc[30, "report_date"] = ""
+    assert "line 32: column 'report_date' is empty" in load(tmp_path, rows).error
+    assert load(tmp_path, rows, undated="skip").cases == series([30])
+
+
+def test_a_mistyped_year_does_not_make_years_of_zeros(tmp_path):
+    rows = pd.concat([daily("2020-01-01", "2020-01-31"), cases_on(["2062-01-04"])])
+    assert "line 33" in load(tmp_path, rows).error
+
+
+@pytest.mark.parametrize("damage", ["shifted", "no header", "short", "long"])
+def test_no_message_quotes_a_person(tmp_path, damage):
+    lines = daily("2020-01-01", "2020-01-31").to_csv(index=False).splitlines()
+    bad = {"shifted": f"1,2,{SECRET},North,Dengue", "short": f"{SECRET},47", "long": f"{lines[1]},{SECRET}"}
+    lines = lines[1:] if damage == "no header" else [*lines, bad[damage], lines[1]]
+    assert SECRET not in load(tmp_path, "\n".join(lines)).error
+
+
+def test_nothing_but_counts_reaches_the_workspace(tmp_path, casecast):
+    daily("2020-01-01", "2020-02-29").assign(weight=range(60)).to_csv(tmp_path / "list.csv", index=False)
+    folder = tmp_path / "w"
+    said = casecast("init", folder, "--cases", tmp_path / "list.csv").text
+    said += casecast("ingest", "-w", folder).text + casecast("publish", "-w", folder).text
+    assert stored(folder, "select cases from cases order by month") == [(31,), (29,)]
+    assert stored(folder, "select count(*) from drivers") == [(0,)]
+    assert SECRET not in said
+    assert not any(SECRET.encode() in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def folder_of(tmp_path, *exports):
+    (tmp_path / "drop").mkdir(exist_ok=True)
+    for number, export in enumerate(exports, start=1):
+        export.to_csv(tmp_path / "drop" / f"export-2021-{number:02}.csv", index=False)
+    return "drop"
+
+
+def test_a_fuller_export_replaces_the_one_before_and_other_districts_add_up(tmp_path):
+    first, again = daily("2020-01-01", "2020-01-31"), daily("2020-01-01", "2020-02-29").drop(index=4)
+    path = folder_of(tmp_path, first, again, daily("2020-01-01", "2020-02-29", "South"))
+    assert Loaded(tmp_path, path).cases == series([30, 29]) | series([31, 29], "South")
+
+
+def test_late_reports_never_wipe_out_earlier_cases(tmp_path):
+    late = pd.concat([cases_on(["2020-01-10"]), daily("2020-02-01", "2020-02-29")])
+    path = folder_of(tmp_path, daily("2020-01-01", "2020-01-31"), late)
+    assert 'overlap = "add"' in Loaded(tmp_path, path).error
+    assert Loaded(tmp_path, path, overlap="add").cases == series([32, 29])

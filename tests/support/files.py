@@ -1,0 +1,65 @@
+"""Loading files, through the command or with no store at all."""
+
+from datetime import date
+
+import pandas as pd
+
+from casecast.workspace import Workspace
+from etl.loading import Loader
+from etl.settings import DataSections
+from warehouse.observations import CASES, DRIVERS
+from warehouse.store import Store
+
+TODAY = date(2026, 6, 15)
+
+
+class Loaded:
+    """What a source would put into an empty warehouse."""
+
+    def __init__(self, folder, path, kind="cases", shared=None, **settings):
+        source = {"name": "source", "kind": kind, "path": str(path), **settings}
+        sections = DataSections.model_validate({"sources": [source], **(shared or {})})
+        loader = Loader(sections, folder, folder, Store(folder / "none.duckdb"), today=TODAY)
+        outcomes = list(loader.outcomes(sections.sources))
+        self.held = loader.held
+        self.error = next((outcome.load.message for outcome in outcomes if outcome.failed), None)
+        self.notes = "\n".join(note for outcome in outcomes for note in outcome.notes)
+
+    def values(self, table, column):
+        assert self.error is None, self.error
+        rows = self.held[table].dropna(subset=column)
+        keys = zip(*(rows[name] for name in table.series), rows[table.time].astype(str).str[:7], strict=True)
+        return dict(zip(keys, rows[column], strict=True))
+
+    @property
+    def cases(self):
+        return self.values(CASES, "cases")
+
+    @property
+    def drivers(self):
+        return self.values(DRIVERS, "value")
+
+
+def load(folder, content, kind="cases", name="data.csv", **settings):
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Loaded(folder, name, kind, **settings)
+
+
+def series(counts, region="North", name="Dengue", first="2020-01"):
+    """The values that `Loaded` gives for one series. None is a missing month."""
+    months = pd.period_range(first, periods=len(counts), freq="M").astype(str)
+    return {(region, name, m): count for m, count in zip(months, counts, strict=True) if count is not None}
+
+
+def table(*parts):
+    """A long table of the results of `series`."""
+    rows = [(*key, count) for part in parts for key, count in part.items()]
+    return pd.DataFrame(rows, columns=["region", "disease", "month", "cases"])
+
+
+def stored(folder, sql, *parameters):
+    """Rows from the store, which saves publishing."""
+    with Workspace.open(folder).store.connect() as connection:
+        return connection.execute(sql, parameters).fetchall()
