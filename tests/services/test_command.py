@@ -1,5 +1,6 @@
 """Services as an operator meets them."""
 
+import json
 import re
 import subprocess
 import sys
@@ -94,6 +95,34 @@ def test_a_wrong_setting_is_named(casecast, server, tmp_path, entry, words):
     outcome = casecast("check", "-w", tmp_path, code=2)
     assert words in outcome.text
     assert "hush" not in outcome.text
+
+
+def test_recorded_weeks_days_and_years_become_months(casecast, server, responses, tmp_path, monkeypatch):
+    monkeypatch.setenv("CASECAST_DHIS2_TOKEN", "d2pat_x")
+    entries = {
+        "dhis2": 'cases = { wryMP8p8k1C = "Dengue" }\nperiod = "week"\nabsent = "zero"',
+        "nasa-power": 'variables = ["T2M"]',
+        "world-bank": 'variables = ["SP.POP.TOTL"]\ncountry = "US"',
+    }
+    common = f'base_url = "{server.url}"\nsince = 2023'
+    sources = [f'[[sources]]\nname = "{n}"\nservice = "{n}"\n{common}\n{own}' for n, own in entries.items()]
+    place = PLACE.replace("North", '"12 Khammouan"')
+    (tmp_path / "casecast.toml").write_text("\n".join([*sources, place]))
+    days = json.loads((responses / "nasa-power/daily_point_t2m.json").read_bytes())
+    days["properties"]["parameter"]["T2M"] |= {"20240115": -999.0, "20240131": 22.0}
+    server.on("/api/analytics", responses / "dhis2/analytics_dengue_weekly_dx_pe_ou.json")
+    server.on("/point", days)
+    server.on("/v2/", responses / "worldbank/population_usa.json")
+    casecast("ingest", "-w", tmp_path)
+    casecast("publish", "-w", tmp_path)
+    assert query(tmp_path, "select min(month), max(month) from cases") == [
+        (date(2023, 5, 1), date(2024, 3, 1))
+    ]
+    firsts = "select min(month), arg_min(value, month) from drivers group by variable order by variable"
+    assert query(tmp_path, firsts) == [
+        (date(2023, 12, 1), 336_755_052),
+        (date(2024, 1, 1), pytest.approx(22, abs=1)),
+    ]
 
 
 def china_example(casecast, server, folder, table):
