@@ -6,13 +6,13 @@ CASECAST_WORKSPACE names the workspace folder, and CASECAST_COMMAND the command 
 import json
 import os
 import shlex
-import signal
 import subprocess
 import tempfile
 from collections import deque
 from contextlib import suppress
 from datetime import timedelta
 
+import psutil  # comes with Airflow
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import (
     CronTriggerTimetable,
@@ -58,9 +58,7 @@ def _execute(command: list[str]) -> tuple[int, str, str]:
     last_lines: deque[str] = deque(maxlen=30)
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8") as output,
-        subprocess.Popen(
-            command, stdout=output, stderr=subprocess.PIPE, encoding="utf-8", start_new_session=True
-        ) as process,
+        subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, encoding="utf-8") as process,
     ):
         try:
             for line in process.stderr or ():
@@ -69,8 +67,9 @@ def _execute(command: list[str]) -> tuple[int, str, str]:
             process.wait()
         except BaseException:
             # A task that times out takes the command's workers with it. A killed stage resumes.
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            for member in process, *psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
             raise
         output.seek(0)
         return process.returncode, output.read().strip(), "".join(last_lines).strip()

@@ -51,7 +51,7 @@ def _hand_over(server: smtplib.SMTP, content: bytes) -> Outcome:
     try:
         code, reply = server.data(content)
     except smtplib.SMTPDataError as error:
-        code, reply = error.smtp_code, error.args[1]
+        code, reply = error.args
     except OSError:
         return Outcome("unknown", "The connection broke during the handover; the mail may have left.")
     server.sock.settimeout(TIMEOUT_SECONDS)

@@ -9,6 +9,8 @@ import pytest
 from croniter import croniter
 from pypdf import PdfReader
 
+from casecast.runs import workspace_lock
+from casecast.workspace import Workspace
 from tests.support.airflow import airflow, environment, mailpit
 from tests.support.mail import TEAM, attachment, mail_settings
 from tests.support.programs import execute, wait_for
@@ -17,7 +19,7 @@ from tests.support.workspaces import case_table, make_workspace, query, seasonal
 pytestmark = pytest.mark.slow
 
 OPERATOR = "operator@example.org"
-ZONE = ZoneInfo("Pacific/Kiritimati")  # 14 hours from UTC
+ZONE = ZoneInfo("Etc/GMT+12")  # the last zone, so a month that is over there is over everywhere
 AWKWARD = "-Clinics {{ 1/0 }} $(id); 诊所"
 MONTHLY = "dags/casecast_monthly"
 
@@ -45,6 +47,18 @@ def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, in
     assert "bulletin.send failed" in received[OPERATOR]["Subject"]
     assert f"Mail to {AWKWARD}, 1 recipient(s)" in received[OPERATOR].get_content()
     assert sorted(query(workspace, "select status from deliveries")) == [("failed",)] + [("sent",)] * 3
+
+
+def test_a_task_that_hangs_is_killed_with_its_command(tmp_path):
+    workspace = make_workspace(
+        tmp_path / "workspace", settings="[schedule]\nretries = 0\ntimeout_hours = 0.002"
+    )
+    env = environment(tmp_path / "airflow", workspace)
+    execute("airflow", "db", "migrate", env=env)
+    command = "airflow", "dags", "test", "casecast_backfill", "--conf", '{"origins": "2023-01"}'
+    with workspace_lock(Workspace.open(workspace)):
+        assert "Timeout" in execute(*command, env=env, code=1).stdout
+    execute("pgrep", "-f", f"workspace={workspace}", code=1)
 
 
 def states(api, run):

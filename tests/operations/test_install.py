@@ -1,11 +1,13 @@
 """Installs into new environments outside the checkout. They borrow this one's heavy dependencies."""
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from pypdf import PdfReader
 
@@ -55,18 +57,40 @@ def install(folder, requirement, source):
     return casecast
 
 
-def test_the_wheel_runs_the_demo(source, tmp_path):
-    execute(sys.executable, "-m", "build", "--outdir", tmp_path, source, env=CLEAN)
-    (wheel,) = tmp_path.glob("*.whl")
-    install(tmp_path / "venv", wheel, source)("demo", tmp_path / "demo")
-
-    assert list(tmp_path.glob("demo/bulletins/*/*.pdf"))
-    assert query(tmp_path / "demo", "select count(*) > 0 from forecasts where issued") == [(True,)]
+@pytest.fixture(scope="module")
+def from_wheel(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    execute(sys.executable, "-m", "build", "--outdir", folder, source, env=CLEAN)
+    return install(folder / "venv", next(folder.glob("*.whl")), source)
 
 
-def test_a_git_url_gives_a_bulletin_in_chinese(source, tmp_path):
-    workspace = make_workspace(tmp_path / "workspace", settings='[bulletin]\nlanguage = "zh"')
-    install(tmp_path / "venv", f"git+{source.as_uri()}", source)("run", "-w", workspace)
+@pytest.fixture(scope="module")
+def from_git(source, tmp_path_factory):
+    return install(tmp_path_factory.mktemp("git"), f"git+{source.as_uri()}", source)
 
-    (pdf,) = workspace.glob("bulletins/2023-12/*.pdf")
-    assert "2023年12月" in PdfReader(pdf).pages[0].extract_text().replace(" ", "")
+
+@pytest.fixture(params=["from_wheel", "from_git"])
+def installed(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_it_runs_the_demo(installed, tmp_path_factory):
+    folder = tmp_path_factory.getbasetemp() / "installed-demo"  # the second install reuses the first's fits
+    shutil.rmtree(folder / "bulletins", ignore_errors=True)
+    installed("demo", folder)
+
+    assert list(folder.glob("bulletins/*/*.pdf"))
+    assert query(folder, "select count(*) > 0 from forecasts where issued") == [(True,)]
+
+
+def test_it_writes_a_real_panel_s_bulletin_in_chinese(installed, shared, tmp_path):
+    cases = pd.read_csv(shared / "benchmark/panels/china.csv").query("disease in ['Brucellosis', 'HFRS']")
+    installed("run", "-w", make_workspace(tmp_path, cases, settings='[bulletin]\nlanguage = "zh"'))
+
+    (pdf,) = tmp_path.glob("bulletins/2026-04/*.pdf")
+    assert "2026年4月" in PdfReader(pdf).pages[0].extract_text().replace(" ", "")
+
+
+def test_the_image_is_given_all_that_the_wheel_needs():
+    allowed = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M)
+    assert {*SHIPPED_AT, "pyproject.toml", "README.md"} <= set(allowed)

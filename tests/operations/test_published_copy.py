@@ -1,6 +1,7 @@
 import hashlib
 import os
 import pickle
+import re
 import sys
 
 import duckdb
@@ -53,6 +54,13 @@ def test_it_works_under_another_name_when_attached(with_history):
         assert connection.execute("select count(*) from cases_as_of(now())").fetchall() == [(2 * 73 + 4,)]
 
 
+def test_the_python_example_in_the_docs_runs(with_history, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "warehouse.md").read_text("utf-8"), re.S)
+    monkeypatch.chdir(with_history)
+    exec(code, results := {})
+    assert set(results["scores"]["horizon"]) == {1}
+
+
 def test_the_data_dictionary_is_whole_and_current():
     text = dictionary()
     assert not any(gap in text for gap in ("| nan |", "| None |", "\nnan\n", "\nNone\n")), (
@@ -64,9 +72,7 @@ def test_the_data_dictionary_is_whole_and_current():
 
 
 def comparable(rows):
-    return sorted(
-        repr([round(cell, 6) + 0 if isinstance(cell, float) else cell for cell in row]) for row in rows
-    )
+    return sorted([str(round(c, 6) + 0 if isinstance(c, float) else c) for c in row] for row in rows)
 
 
 @pytest.mark.slow
