@@ -13,7 +13,7 @@ class Network(Learner):
 
     units: int = Field(8, ge=1, le=128)
     seeds: int = Field(5, ge=1, le=20)
-    epochs: int = Field(100, ge=1, le=5000)
+    epochs: int = Field(150, ge=1, le=5000)
     learning_rate: float = Field(0.01, gt=0, le=1)
     # The learning rate's share that is left at the last epoch.
     decline: float = Field(1.0, gt=0, le=1)

@@ -40,7 +40,7 @@ class Mars(Learner):
         return Predictor(lambda rows: _basis(hinges, rows) @ weights)
 
     def hinges(self, examples: Examples) -> list[Hinge]:
-        """Friedman (1991), additive: add the best pair of hinges, then prune by generalised cross-validation."""
+        """Friedman (1991), additive: add pairs of hinges, then prune by generalised cross-validation."""
         candidates = [
             pair for column in range(examples.inputs.shape[1]) for pair in self._pairs(examples, column)
         ]

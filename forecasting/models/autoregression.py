@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from forecasting.history import History
 from forecasting.learners.base import Examples
@@ -29,7 +29,7 @@ class Timeline:
 
 class Autoregression(LearnedModel):
     season: bool = True
-    relative: bool = True
+    level_months: int = Field(12, ge=0, le=24)
     box_cox: Power = 0.0
     drivers: Drivers = Drivers()
 
@@ -54,7 +54,7 @@ class Autoregression(LearnedModel):
 
     @property
     def warm_up(self) -> int:
-        return max(self.widest_window, 12 * self.relative)
+        return max(self.widest_window, self.level_months)
 
     @property
     def training_months(self) -> int:
@@ -96,7 +96,7 @@ class Autoregression(LearnedModel):
         return Timeline(history, values, features, drivers, known)
 
     def _levels(self, timeline: Timeline, months: np.ndarray) -> np.ndarray:
-        return levels(timeline.values, months) if self.relative else np.zeros(len(months))
+        return levels(timeline.values, months, self.level_months)
 
     def _examples(self, timeline: Timeline, months: np.ndarray) -> Examples:
         level = self._levels(timeline, months)
@@ -107,13 +107,13 @@ class Autoregression(LearnedModel):
         return Examples(inputs, timeline.values[months] - level, self.window, windows.shape[2])
 
     def _parts(self, timeline: Timeline, ahead: np.ndarray, shap: np.ndarray) -> dict[str, np.ndarray]:
-        """Sums the SHAP values by variable. The baseline is last year's level, as it stood at the origin."""
+        """Sums the SHAP values by variable. The baseline is the mean of the last twelve months."""
         split = self.window * (1 + len(timeline.features))
         windows = shap[:, :split].reshape(len(ahead), self.window, -1)
-        level = self._levels(timeline, ahead)
+        level, last_year = self._levels(timeline, ahead), timeline.history.log[-12:].mean()
         parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(ahead)))
-        parts["baseline"] += level[0] + shap[:, -1]
-        parts["recent_cases"] += level - level[0] + windows[..., 0].sum(axis=1)
+        parts["baseline"] += last_year
+        parts["recent_cases"] += level + shap[:, -1] - last_year + windows[..., 0].sum(axis=1)
         parts["season"] += shap[:, split:-1].sum(axis=1)
         known = timeline.known[ahead[:, None] - np.arange(self.window, 0, -1)]
         for index, feature in enumerate(timeline.features):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from forecasting.history import History
 from forecasting.learners.base import Examples, Learner
@@ -29,17 +29,17 @@ class LearnedModel(PointModel):
             for value in values:
                 try:
                     self.with_tuned({key: value})
-                except ValidationError as error:
-                    raise ValueError(f"tuning.space.{key}: {error.errors()[0]['msg']}") from None
+                except ValueError as error:
+                    raise ValueError(f"tuning.space.{error}") from None
         return self
 
-    def with_options(self, options: Mapping[str, Any]) -> Self:
+    def with_options(self, options: Mapping[str, Any], where: str = "") -> Self:
         """A setting that the user fixes leaves the default search, which would otherwise overrule it."""
         learner = options.get("learner")
         fixed = {*options, *(learner if isinstance(learner, Mapping) else ())}
         space = {key: values for key, values in self.tuning.space.items() if key not in fixed}
         rest = self.model_copy(update={"tuning": self.tuning.model_copy(update={"space": space})})
-        return super(LearnedModel, rest).with_options(options)
+        return super(LearnedModel, rest).with_options(options, where)
 
     @property
     def widest_window(self) -> int:
@@ -49,7 +49,7 @@ class LearnedModel(PointModel):
     def with_tuned(self, values: Values) -> Self:
         learner = self.learner.with_options({key: value for key, value in values.items() if key != "window"})
         settings = {"learner": learner, "window": values.get("window", self.window), "tuning": Tuning()}
-        return self.model_validate(dict(self) | settings)
+        return self.with_options(settings)
 
     def tune(self, examples_of: Callable[[Self], Examples]) -> Values:
         def trial(values: Values) -> tuple[float, Values]:
@@ -68,6 +68,6 @@ def counted_months(history: History, start: int) -> np.ndarray:
     return months
 
 
-def levels(values: np.ndarray, months: np.ndarray) -> np.ndarray:
-    """The mean of the year before each month. Learners work relative to it, since few can follow a trend."""
-    return values[months[:, None] - np.arange(1, 13)].mean(axis=1)
+def levels(values: np.ndarray, months: np.ndarray, span: int = 12) -> np.ndarray:
+    """The mean of the `span` months before each. Learners work relative to it, as few can follow a trend."""
+    return values[months[:, None] - np.arange(1, span + 1)].sum(axis=1) / max(span, 1)

@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 import numpy as np
+from pydantic import Field
 
 from forecasting.history import History
 from forecasting.models.base import Details, LocalModel
@@ -13,10 +14,11 @@ class Residual(PointModel):
 
     first: PathModel
     second: LocalModel
+    description: str = Field("One model, and another for its errors.", exclude=True)
 
     @property
     def summary(self) -> str:
-        return f"{self.first.summary} Then, for its errors: {self.second.summary}"
+        return self.description
 
     @property
     def uses_drivers(self) -> bool:

@@ -16,17 +16,17 @@ class Stacked(LearnedModel):
 
     members: dict[str, PathModel]
 
-    def with_options(self, options: Mapping[str, Any]) -> Self:
+    def with_options(self, options: Mapping[str, Any], where: str = "") -> Self:
         changes = options.get("members", {})
         if isinstance(changes, Mapping):
             members = dict(self.members)
             for name, change in changes.items():
-                nested = name in members and isinstance(change, Mapping)
-                members[name] = members[name].with_options(change) if nested else None
-                if not nested:
-                    raise ValueError(f"members.{name}: expected the settings of {' or '.join(self.members)}")
+                key = f"{where}members.{name}"
+                if name not in members or not isinstance(change, Mapping):
+                    raise ValueError(f"{key}: expected the settings of {' or '.join(members)}")
+                members[name] = members[name].with_options(change, f"{key}.")
             options = {**options, "members": members}
-        return super().with_options(options)
+        return super().with_options(options, where)
 
     @property
     def summary(self) -> str:

@@ -1,4 +1,4 @@
-"""The methods of the five published studies, composed of learners and steps. docs/study-models.md has each."""
+"""The methods of five published studies, composed of learners and steps; see docs/study-models.md."""
 
 from forecasting.learners.grnn import Grnn
 from forecasting.learners.networks import Lstm, Perceptron
@@ -40,24 +40,33 @@ ANHUI: dict[str, LocalModel] = {
 }
 
 TREE_GRID = Tuning(method="grid", space={"depth": (2, 3), "min_child_weight": (1, 2)}, folds=10)
-HFRS: dict[str, LocalModel] = {"xgboost": Autoregression(learner=BoostedTrees(), tuning=TREE_GRID)}
+HFRS: dict[str, LocalModel] = {
+    "xgboost": Autoregression(learner=BoostedTrees(), level_months=3, tuning=TREE_GRID)
+}
 
 BOOSTED_ERRORS = Autoregression(
-    learner=BoostedTrees(), window=3, relative=False, tuning=Tuning(method="grid", folds=5)
+    learner=BoostedTrees(), window=3, level_months=0, tuning=Tuning(method="grid", folds=5)
 )
 EASTERN_CAPE: dict[str, LocalModel] = {
     "random_walk": RandomWalk(),
     "ets": Ets(),
     "arima": ARIMA,
     "sarima": Sarima(),
-    "boosted_arima": Residual(first=Sarima(), second=BOOSTED_ERRORS),
+    "boosted_arima": Residual(
+        first=Sarima(), second=BOOSTED_ERRORS, description="Seasonal ARIMA, and XGBoost for its errors."
+    ),
     "bayesian_arima": BayesianArima(),
     "prophet": Prophet(),
     "linear": TrendAndSeason(learner=Linear()),
     "mars": TrendAndSeason(learner=Mars()),
 }
-FOREST = Autoregression(learner=Forest())
-FOREST_HYBRIDS = {f"rf_{name}": Residual(first=FOREST, second=model) for name, model in EASTERN_CAPE.items()}
+FOREST = Autoregression(learner=Forest(), level_months=3)
+FOREST_HYBRIDS = {
+    f"rf_{name}": Residual(
+        first=FOREST, second=model, description=f"A random forest, and {name} for its errors."
+    )
+    for name, model in EASTERN_CAPE.items()
+}
 
 SMOOTHING = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0)
 HENG: dict[str, LocalModel] = {

@@ -22,7 +22,7 @@ LARGEST_GRID = 500
 class Tuning(Step):
     method: Literal["none", "grid", "swarm"] = "none"
     # By setting: the values of a grid, or the least and the greatest for a swarm.
-    space: dict[str, Annotated[tuple[int | float, ...], Field(min_length=1)]] = {}
+    space: dict[str, Annotated[tuple[int | float, ...], Field(min_length=1)]] = Field({})
     folds: int = Field(1, ge=1, le=10)
     particles: int = Field(5, ge=2, le=50)
     rounds: int = Field(4, ge=1, le=50)
