@@ -66,7 +66,7 @@ class BulletinSettings(BaseModel):
     language: LanguageCode = "en"
     simulated: bool = False
     pinned: tuple[str, ...] = ()
-    panels: int = Field(9, ge=0, le=100)
+    panels: int = Field(12, ge=0, le=100)
     find_totals: bool = True
     names: dict[LanguageCode, dict[str, Line]] = {}
 

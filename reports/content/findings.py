@@ -77,39 +77,24 @@ def describe(scope: Scope, series: Series, limits: Mapping[str, float]) -> str:
 
 
 def _counts(scope: Scope, series: Series) -> str:
-    words, cases, deaths = (
-        scope.words,
-        scope.counts.figures([series]),
-        scope.counts.figures([series], "deaths"),
-    )
-    now, before = words.count("{n} case", "{n} cases", cases.now.value), words.number(cases.last_month.value)
+    words, counts = scope.words, scope.counts
+    cases, deaths = counts.figures([series]), counts.figures([series], "deaths")
+    now = words.count("{n} case", "{n} cases", cases.now.value)
+    before = words.say("{cases}", cases=words.number(cases.last_month.value))  # Chinese adds a measure word
     if deaths.now.value > 0:
         died = words.count("{n} death", "{n} deaths", deaths.now.value)
         now = words.say("{first} and {second}", first=now, second=died)
-        if cases.last_month.value > 0 and pd.notna(deaths.last_month.value):
+        if pd.notna(deaths.last_month.value):
             before = words.say(
                 "{cases} and {deaths}", cases=before, deaths=words.number(deaths.last_month.value)
             )
     month, last_month = words.month_name(scope.month), words.month_name(scope.month - 1)
     if not cases.last_month.value > 0:
         return words.say("{now} in {month}.", now=now, month=month)
+    values = {"now": now, "month": month, "before": before, "last_month": last_month}
     if cases.on_last_month.change <= -0.2:
-        text = words.say(
-            "{now} in {month}, down from {before} in {last_month}.",
-            now=now,
-            month=month,
-            before=before,
-            last_month=last_month,
-        )
-    else:
-        text = words.say(
-            "{now} in {month}, after {before} in {last_month}.",
-            now=now,
-            month=month,
-            before=before,
-            last_month=last_month,
-        )
-    return text
+        return words.say("{now} in {month}, down from {before} in {last_month}.", **values)
+    return words.say("{now} in {month}, after {before} in {last_month}.", **values)
 
 
 def _comparisons(scope: Scope, series: Series, limits: Mapping[str, float]) -> Iterator[str]:

@@ -14,7 +14,8 @@ from reports.content.record import Record, series_record
 from reports.content.scope import Scope
 from reports.facts import rows_of
 
-FEWEST = 3
+FEWEST = 6
+FEWEST_CASES_EXPLAINED = 5  # percentages of fewer say nothing
 PINNED_REGIONS = 4
 
 
@@ -66,7 +67,9 @@ def panel(scope: Scope, series: Series, findings: Findings, past: pd.DataFrame) 
         coming=soon,
         has_threshold=any(pd.notna(row.chance) for row in soon),
         cautions=_cautions(scope, series, findings),
-        explanation=explain(scope, series),
+        explanation=explain(scope, series)
+        if any(row.median >= FEWEST_CASES_EXPLAINED for row in soon)
+        else None,
         record=series_record(words, rows_of(past, series)),
     )
 

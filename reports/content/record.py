@@ -51,10 +51,13 @@ def series_record(words: Words, past: pd.DataFrame) -> Record:
         sentences.append(words.say("Three months ahead, {inside} of {n} did.", inside=inside, n=len(far)))
     miss = (near["cases"] - near["median"]).abs()
     if near["cases"].median() >= FEWEST_CASES_FOR_PERCENT:
-        size = words.percent((miss / near["cases"].clip(lower=1)).median())
+        share = (miss / near["cases"].clip(lower=1)).median()
+        sentences.append(words.say("The typical miss was {size}.", size=words.percent(share)))
     else:
-        size = words.count("{n} case", "{n} cases", miss.median())
-    sentences += [words.say("The typical miss was {size}.", size=size), _against_last_year(words, near)]
+        sentences.append(
+            words.count("The typical miss was {n} case.", "The typical miss was {n} cases.", miss.median())
+        )
+    sentences.append(_against_last_year(words, near))
     return Record(marks, words.paragraph(sentences))
 
 

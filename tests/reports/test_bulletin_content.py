@@ -61,6 +61,12 @@ def test_an_audience_whose_district_is_late_is_told_so_and_gets_no_total():
     assert "No count for December yet. The latest is 100, for August 2023." in text
 
 
+def test_a_year_to_date_signal_shows_its_sums_even_without_a_message():
+    facts = make_facts(steady("Rabies", *[7] * 12, level=4), signals=[signal("Rabies", "year_to_date")])
+    draft = draft_of(facts, editor={"messages": [{"disease": "Rabies", "dismiss": True}]})
+    assert "84 this year, against 48" in page_text(draft)
+
+
 def test_a_signal_under_its_limit_is_only_said_to_be_rising():
     facts = make_facts(steady("X", 110), signals=[signal("X", "record", status="ongoing", observed=110)])
     assert headings(draft_of(facts))[0] == "X: still rising"
