@@ -9,7 +9,7 @@ import duckdb
 from warehouse.errors import WarehouseError
 from warehouse.scripts import SQL, query_text
 from warehouse.store import Connection, Store
-from warehouse.views import create_views
+from warehouse.views import refresh_views
 
 MIGRATIONS = SQL / "migrations"
 
@@ -28,7 +28,7 @@ def migrate(store: Store) -> None:
                 for script in sorted(folder.glob("*.sql")):
                     connection.execute(script.read_text(encoding="utf-8"))
                 connection.execute("insert into private.migrations values (?, now())", [number])
-            create_views(connection)
+            refresh_views(connection)
             connection.commit()
         except duckdb.Error as error:
             raise WarehouseError(f"{store.path} could not be prepared and is unchanged: {error}") from error

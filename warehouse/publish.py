@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from warehouse.scripts import query_text
-from warehouse.store import Connection, Store
+from warehouse.store import Connection, Store, literal
 from warehouse.views import create_views
 
 # Analysts' R and DBeaver clients lag behind the Python package.
@@ -25,8 +25,7 @@ def publish(store: Store, target: Path) -> None:
 def _fill(connection: Connection, draft: Path) -> None:
     tables = connection.execute(query_text("history_tables")).fetchall()
     connection.execute(query_text("redact"))
-    quoted = str(draft).replace("'", "''")
-    connection.execute(f"attach '{quoted}' as published (storage_version '{STORAGE_VERSION}')")
+    connection.execute(f"attach {literal(draft)} as published (storage_version '{STORAGE_VERSION}')")
     connection.execute("create schema published.history")
     for table, columns in tables:
         copied = ", ".join(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import duckdb
@@ -24,8 +25,7 @@ class Store:
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         try:
-            with FileLock(self.path.with_suffix(".lock")), duckdb.connect(self.path) as connection:
-                connection.execute("set enable_progress_bar = false")
+            with FileLock(self.path.with_suffix(".lock")), _attached(self.path.absolute()) as connection:
                 yield connection
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise WarehouseError(f"The store {self.path} could not be used: {error}") from error
@@ -46,6 +46,32 @@ class Store:
     def write(self, query: str, **parameters: object) -> None:
         with self.transaction() as connection:
             connection.execute(query_text(query), parameters)
+
+
+@contextmanager
+def _attached(path: Path) -> Iterator[Connection]:
+    engine = _engine(path)
+    try:
+        with engine.cursor() as connection:
+            connection.execute(f"set enable_progress_bar = false; attach {literal(path)} as store; use store")
+            yield connection
+        for (name,) in engine.execute(query_text("attached_files")).fetchall():
+            engine.execute(f"detach {name}")
+    except BaseException:
+        engine.close()  # the one sure way to let go of the file
+        _engine.cache_clear()
+        raise
+
+
+@lru_cache(maxsize=1)
+def _engine(path: Path) -> Connection:
+    """Starting DuckDB takes several times as long as attaching a file, so it is started once."""
+    return duckdb.connect(config={"temp_directory": f"{path}.tmp"})
+
+
+def literal(text: object) -> str:
+    """For the few statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
 
 
 def append(connection: Connection, table: str, rows: object) -> None:

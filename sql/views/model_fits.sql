@@ -20,7 +20,7 @@ select
     -- A failure is not a forecast, so an issued one does not hide a later success.
     row_number() over (
         partition by region, disease, model, origin
-        order by if(status = 'ok', version, null) desc nulls last, fit_id desc
+        order by case when status = 'ok' then version end desc nulls last, fit_id desc
     ) = 1 as shown,
     settings,
     choice,

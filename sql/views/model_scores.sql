@@ -14,11 +14,10 @@ terms as (
         region, disease, model, horizon, observed, median, error, wis, log_wis, in50, in80, in95,
         baseline_wis, baseline_log_wis, last_count, naive_error,
         error - avg(error) over series as centred,
-        if(
-            lag(origin) over in_turn = origin - interval 1 month,
-            lag(error) over in_turn - avg(error) over series,
-            null
-        ) as previous_centred
+        case
+            when lag(origin) over in_turn = origin - interval 1 month
+            then lag(error) over in_turn - avg(error) over series
+        end as previous_centred
     from errors
     inner join (select fit_id, last_count, naive_error from history.fits) as fits using (fit_id)
     window
@@ -36,20 +35,18 @@ select
     avg(abs(error)) as mae,
     avg(error * error) as mse,
     sqrt(avg(error * error)) as rmse,
-    if(min(observed) > 0, 100 * avg(error / nullif(observed, 0)), null) as mpe,
-    if(min(observed) > 0, 100 * avg(abs(error) / nullif(observed, 0)), null) as mape,
-    200 * avg(if(error = 0, 0, abs(error) / (observed + median))) as smape,
+    case when min(observed) > 0 then 100 * avg(error / nullif(observed, 0)) end as mpe,
+    case when min(observed) > 0 then 100 * avg(abs(error) / nullif(observed, 0)) end as mape,
+    200 * avg(case when error = 0 then 0 else abs(error) / (observed + median) end) as smape,
     avg(abs(error) / nullif(naive_error, 0)) as mase,
     1 - avg(error * error) / nullif(var_pop(observed), 0) as r2,
     sum(centred * previous_centred) / nullif(sum(centred * centred), 0) as acf1,
-    if(
-        min(last_count) > 0,
-        sqrt(
+    case
+        when min(last_count) > 0 then sqrt(
             sum((error / nullif(last_count, 0)) ** 2)
             / nullif(sum((observed / nullif(last_count, 0) - 1) ** 2), 0)
-        ),
-        null
-    ) as theils_u,
+        )
+    end as theils_u,
     avg(wis) as wis,
     avg(log_wis) as log_wis,
     sum(wis) filter (baseline_wis is not null) / nullif(sum(baseline_wis), 0) as relative_wis,

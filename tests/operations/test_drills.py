@@ -40,7 +40,7 @@ def kill(folder, after, nth):
 @pytest.mark.parametrize(
     ("after", "nth"),
     [
-        pytest.param("warehouse.migrations:create_views", 1, id="migration"),
+        pytest.param("warehouse.migrations:refresh_views", 1, id="migration"),
         pytest.param("warehouse.observations:append", 1, id="ingest"),
         pytest.param("warehouse.fits:append", 5, id="forecast"),
         pytest.param("warehouse.issues:append", 1, id="issue"),
