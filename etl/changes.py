@@ -31,8 +31,11 @@ def find_changes(snapshot: Snapshot, claim: Claim, held: Holdings, settings: Dat
     rivals = [source.name for source in settings.sources if source.name != claim.source]
     changes = []
     for table, rows in snapshot.rows.items():
+        own = held[table][held[table]["source"] == claim.source]
+        if rows.empty and own.empty:
+            continue
         if not claim.reselected:
-            rows = _spelt_as_before(table, rows, held[table][held[table]["source"] == claim.source])
+            rows = _spelt_as_before(table, rows, own)
         before = _own_rows(table, held[table], rows, claim.source, rivals)
         if len(kept := _kept(table, before, rows, claim)):
             rows = pd.concat([rows, kept], ignore_index=True)

@@ -20,6 +20,8 @@ def first_of_month(days: pd.Series) -> pd.Series:
 
 def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
     """Series, `month`, the counts, `population` and `estimated`. A month that lacks a day has no count."""
+    if rows.empty:
+        return rows.rename(columns={"start": "month"}).assign(estimated=False)
     head, tail = _pieces(rows)
     # Rounding within each week keeps totals exact, and a revised week moves no month but its own.
     whole = head[COUNTS].copy()
@@ -39,6 +41,8 @@ def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
 
 def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     """Variable, `month`, `value`, `kind` and `unit`, for the months that are covered well enough."""
+    if rows.empty:
+        return rows.rename(columns={"start": "month"})
     pieces = pd.concat(_pieces(_spread(rows)), ignore_index=True).sort_values("start")
     summed = pieces["statistic"] == "sum"
     pieces["weighted"] = pieces["value"] * (pieces["days"] / pieces["length"].where(summed, 1))
@@ -66,9 +70,7 @@ def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
         & statistic.ne("sum")
         & fullest.between(0.6, 0.8)
     )
-    covered = months["days"] >= statistic.map(LEAST_COVERED).astype(float) * length * fullest.where(
-        weekdays, 1
-    )
+    covered = months["days"] >= statistic.map(LEAST_COVERED) * length * fullest.where(weekdays, 1)
     last = months["month"] == months.groupby(VARIABLE)["month"].transform("max")
     unfinished = last & (length - months["reach"] > np.where(weekdays, 3, 0))
     return months.loc[covered & ~unfinished, [*VARIABLE, "month", "value", "kind", "unit"]]

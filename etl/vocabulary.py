@@ -22,8 +22,8 @@ _ROLES = {
     ],
     "day": ["day|日"],
     "region": [
-        "(region|location)( name)?|地区|地区名称|区域",
-        "(district|county|municipality|city|lga|区县|县区|区|县|城市|地市|市)( name|名称)?",
+        "(region|location)( name)?|(现住|报告)?地区|地区名称|区域",
+        "(district|county|municipality|city|lga|(现住)?区县|县区|区|县|城市|地市|市)( name|名称)?",
         "(province|state|prefecture|area|place|reporting area|org ?unit|organisation unit)( name)?"
         "|省|省份|省市",
         "station( name)?|site|監測站|监测站|站点|country( name)?|国家|entity",
@@ -35,7 +35,7 @@ _ROLES = {
     ],
     "cases": [
         f"{_NUMBER_OF}(disease |reported |new |notified |confirmed |monthly |weekly )?cases|case counts?"
-        "|notifications|(报告)?(发病|病例)(数|人数)?",
+        "|notifications|confirmed|(报告)?(发病|病例)(数|人数)?",
         "total cases|cases total",
     ],
     "deaths": [f"{_NUMBER_OF}(reported |new )?deaths?|死亡(数|人数)?", "total deaths"],
@@ -50,11 +50,12 @@ _ROLES = {
 }
 _KINDS: dict[DriverKind, str] = {
     "search": r"search|trends|google|baidu|page ?view|wiki|搜索|百度",
-    "pollutant": r"\b(pm ?(2 ?5|10)|o3|no2|nox|so2|co|aqi|psi)\b|ozone|pollut|air quality|污染|氧化|臭氧|颗粒",
+    "pollutant": r"\b(pm ?(2 ?5|10)|o3|no2|nox|so2|co|aqi|psi)\b|ozone|pollut|air quality"
+    r"|污染|氧化|臭氧|颗粒",
     "weather": r"\b(mean|max|min|avg)?temp|\brain|precip|humid|\bwind|\bsun|pressure|\bdew|snow"
     r"|\b(t ?(min|max|mean|avg)|rh|prcp)\b|温|雨|降水|湿|风速|日照|气压",
-    "economy": r"\b(cpi|ppi|gdp|im ex|exports?|imports?)\b|price|income|employ|wage|retail|stock|budget|invest"
-    r"|industr|sales|factory|价格|收入|失业|生产总值|投资",
+    "economy": r"\b(cpi|ppi|gdp|im ex|exports?|imports?)\b|price|income|employ|wage|retail|stock"
+    r"|budget|invest|industr|sales|factory|价格|收入|失业|生产总值|投资",
 }
 _AMOUNTS = r"\brain|precip|prcp|snowfall|sunshine|page ?views|\bdays\b|降水|降雨|雨量|日照时数"
 _NOT_AMOUNTS = r"mean|\bav(g|r|erage)|\bmax|\bmin|\bper\b|rate|平均|最"
@@ -125,7 +126,7 @@ def is_identifier(header: str) -> bool:
 
 
 def is_personal(header: str) -> bool:
-    return is_identifier(header) or bool(re.search(_PERSONAL, plain(header)))
+    return is_identifier(header) or bool(re.search(_PERSONAL, plain(header)) and not re.search(r"\d", header))
 
 
 def names_a_total(name: str) -> bool:

@@ -30,8 +30,8 @@ def _absent(rows: pd.DataFrame, step: str, source: Source, line_list: bool) -> p
     series = rows[SERIES].drop_duplicates()
     if len(series) * len(periods) > MAX_FILLED_ROWS:
         raise SourceError(
-            f"{len(series):,} series from {periods[0]:%Y-%m} are over the limit of {MAX_FILLED_ROWS:,} periods. "
-            "Check the first date, and `columns.region` and `columns.disease`."
+            f"{len(series):,} series from {periods[0]:%Y-%m} are over the limit of {MAX_FILLED_ROWS:,} "
+            "periods. Check the first date, and `columns.region` and `columns.disease`."
         )
     grid = series.merge(pd.DataFrame({"start": periods}), how="cross")
     month = first_of_month(grid["start"])

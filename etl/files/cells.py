@@ -2,6 +2,7 @@
 
 import csv
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from itertools import islice, zip_longest
 from xml.etree import ElementTree
 
 import pandas as pd
+import pyarrow as pa
 from charset_normalizer import from_bytes
-from pyarrow import ArrowException, parquet
+from pyarrow import compute, parquet
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from etl.errors import SourceError
@@ -21,9 +23,9 @@ from etl.files.settings import FileSource
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb2312", "gb18030", "cp1252"]
 _XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS = 500
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -49,19 +51,23 @@ def read_sheets(file: File, source: FileSource) -> list[Sheet]:
             f"{file.name}, line 1: this is HTML, XML, JSON or PDF, not a table; perhaps an error or "
             "login page. Download it again, as CSV or Excel."
         )
-    return [_text(file, source.encoding)]
+    return [_text(file, _codec(file, source.encoding))]
 
 
-def _text(file: File, encoding: str | None) -> Sheet:
-    match = from_bytes(file.content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9).best()
-    if match is None:
-        raise SourceError(
-            f'{file.name} could not be read as text. Save it as UTF-8, or set `encoding = "…"`.'
-        )
-    codec = match.encoding
+def _codec(file: File, encoding: str | None) -> str:
+    matches = from_bytes(file.content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9)
+    if not matches:
+        raise SourceError(f"{file.name} could not be read as text. Save it as UTF-8, or set `encoding`.")
+    # A table has too few words for the library's ranking, and other text hardly ever fits these two.
+    best = max(
+        matches, key=lambda match: [name in match.could_be_from_charset for name in ("utf_8", "gb2312")]
+    )
+    return "utf-8-sig" if best.encoding == "utf_8" else best.encoding
 
+
+def _text(file: File, codec: str) -> Sheet:
     def rows(separator: str, strict: bool) -> Iterator[Row]:
-        lines = TextIOWrapper(BytesIO(file.content), "utf-8-sig" if codec == "utf_8" else codec, newline="")
+        lines = TextIOWrapper(BytesIO(file.content), codec, newline="")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
         line = 1
         try:
@@ -78,27 +84,25 @@ def _text(file: File, encoding: str | None) -> Sheet:
         widths = Counter(len(fields) for _, fields in islice(rows(separator, strict=False), 200))
         return max((count for width, count in widths.items() if width > 1), default=0)
 
-    del match  # it holds a decoded copy
     separator = max("\t;,|", key=evenness)
     return Sheet(file.name, *_grid(file.name, rows(separator, strict=True)), separator)
 
 
 def _grid(name: str, rows: Iterable[Row]) -> tuple[pd.DataFrame, pd.Series]:
-    """Built in chunks, since Python's strings take many times the memory of the frame's."""
-    frames, widths, remaining, columns = [], [], iter(rows), 0
+    """Built in small chunks, since Python's strings take many times the memory of Arrow's."""
+    chunks, lines, widths, remaining = [], array("q"), array("q"), iter(rows)
     while chunk := list(islice(remaining, _CHUNK_ROWS)):
-        lines, fields = zip(*chunk, strict=True)
-        widths.append(pd.Series(map(len, fields), lines))
-        columns = max(columns, widths[-1].max())
-        _check_shape(name, lines[-1], columns)
-        cells = enumerate(zip_longest(*fields, fillvalue=""))
-        frames.append(
-            pd.DataFrame({n: pd.Series(c, dtype="str").str.strip() for n, c in cells}, range(len(lines)))
-        )
-    if not frames:
+        numbers, fields = zip(*chunk, strict=True)
+        lines.extend(numbers)
+        widths.extend(map(len, fields))
+        _check_shape(name, len(lines), max(map(len, fields)))
+        columns = zip_longest(*(row or [""] for row in fields), fillvalue="")
+        texts = (compute.utf8_trim_whitespace(pa.array(column, pa.large_string())) for column in columns)
+        chunks.append(pa.table({str(n): column for n, column in enumerate(texts)}))
+    if not chunks:
         return pd.DataFrame(), pd.Series()
-    width = pd.concat(widths)
-    return pd.concat(frames).fillna("").set_axis(width.index), width
+    cells = pa.concat_tables(chunks, promote_options="default").to_pandas().fillna("").rename(columns=int)
+    return cells.set_axis(pd.Index(lines)), pd.Series(widths, pd.Index(lines))
 
 
 def _check_shape(name: str, rows: int, columns: int) -> None:
@@ -175,7 +179,7 @@ def _parquet(file: File) -> Sheet:
         about = parquet.read_metadata(BytesIO(file.content))
         _check_shape(file.name, about.num_rows, about.num_columns)
         table = pd.read_parquet(BytesIO(file.content))
-    except (ArrowException, OSError):
+    except (pa.ArrowException, OSError):
         raise SourceError(f"{file.name} is truncated or damaged. Export it again.") from None
     table = table.reset_index(drop=not any(table.index.names))
     columns = {

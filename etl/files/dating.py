@@ -14,6 +14,8 @@ from etl.names import each, matches
 from etl.vocabulary import is_personal, names_a_total, plain, rank
 
 _MONTH_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.年]?(0[1-9]|1[0-2]|[1-9](?=月))(?![-_.]?\d)"
+# As databases export local dates: 1 January in Beijing is 16:00 UTC on 31 December.
+_MIDNIGHT_IN_THE_EAST = r"\d{4}-\d\d-\d\d[T ](1[3-9]|2[0-3]):[03]0:00(\.0+)?(Z|\+00(:?00)?)"
 _OTHER_DATES = r"birth|dob|death|updat|export|出生|死亡"
 
 
@@ -132,7 +134,12 @@ def _is_weekly(header: object) -> bool:
 
 
 def _spelt_out(cells: pd.Series) -> pd.Series:
+    if cells.str.fullmatch(_MIDNIGHT_IN_THE_EAST).all() and cells.str[11:16].nunique() <= 2:
+        days = pd.to_datetime(cells.str[:10], format="%Y-%m-%d", errors="coerce") + pd.Timedelta(days=1)
+        cells = days.dt.strftime("%Y-%m-%d").fillna(cells).astype("str")
     texts = each(cells.str.replace(TIME_OF_DAY, "", regex=True), from_serial).astype("str")
+    if texts.str.fullmatch(r"\d{4}\.0\d").any():  # a spreadsheet took 2020.10 for a number
+        texts = texts.str.replace(r"^(\d{4})\.1$", r"\1.10", regex=True)
     if _is_weekly(cells.name):
         return texts.str.replace(r"^(\d{4})[-/_. ]?(\d\d?)$", r"\1-W\2", regex=True)
     return texts

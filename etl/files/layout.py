@@ -65,14 +65,15 @@ def lay_out(table: Table) -> Layout:
     labels = {role: found for role in roles if (found := _label_columns(dated, role))}
     labelling = [header for found in labels.values() for header in found]
     taken = {*map(fold, (*dated.columns, *labelling, *source.ignore, *source.sum_over, *source.where))}
-    free = [header for header in table.headers if fold(header) not in taken and not is_code(header)]
-    numeric = [header for header in free if is_numeric(table, header)]
+    free = [header for header in table.headers if fold(header) not in taken]
+    numeric = [header for header in free if is_numeric(table, header) and not is_code(header)]
     unnamed = [role for role in roles if role not in labels and not getattr(source, role)]
     if source.kind == "cases" and _is_line_list(dated, labelling, numeric):
         if unnamed:
             raise UnnamedError(table, unnamed, [])
         return Layout(without_undated(dated, []), labels)
-    stubs = [h for h in free if h not in numeric and not has_role(h) and table.cells[h].ne("").mean() > 0.5]
+    texts = [header for header in free if not (has_role(header) or is_numeric(table, header))]
+    stubs = [header for header in texts if table.cells[header].ne("").mean() > 0.5]
     if table.stacked and len(stubs) == 1 and (len(unnamed) == 1 or "variable" in unnamed):
         labels[unnamed.pop()] = (stubs[0],)  # beside periods, a column of text can only name the series
     choose = _count_columns if source.kind in _ROLES else _driver_columns
@@ -100,9 +101,11 @@ def _label_columns(dated: Dated, role: str) -> tuple[str, ...]:
         return tuple(table.named(header, f"columns.{role}") for header in chosen)
     if (header := table.find(role)) is None:
         return ()
-    # In a wide table, a region may itself be called City or Province.
-    varying = is_numeric(table, header) and table.cells[header].nunique() > 1
-    return () if varying and dated.texts.is_unique and not table.personal else (header,)
+    # In a wide table, a region may itself be called City or Province. Its counts are no codes.
+    cells = table.cells[header]
+    wide = dated.texts.is_unique and dated.step.ne("day").all() and not table.find("cases")
+    counts = is_numeric(table, header) and cells.nunique() > 1 and not cells.str.match(r"0\d").any()
+    return () if wide and counts else (header,)
 
 
 def _is_line_list(dated: Dated, labelling: list[str], numeric: list[str]) -> bool:

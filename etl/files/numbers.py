@@ -22,11 +22,17 @@ _SPELLINGS = {
 
 
 def is_numeric(table: Table, header: str) -> bool:
-    """Most of the filled cells are numbers, so that any other cell is a mistake."""
-    sample = table.cells[header][lambda cells: cells.ne("")].iloc[:2000]
-    marked = _MISSING | set(map(fold, table.source.missing))
-    found = each(sample, lambda text: np.nan if fold(text) in marked else float(is_number(text)))
-    return bool(found.astype(float).mean() >= 0.5)
+    """Half of the filled cells, or of their distinct texts, are numbers. Any other cell is then a mistake."""
+    counts = table.cells[header][lambda cells: cells.ne("")].iloc[:2000].value_counts()
+    numbers = {text: is_number(text) for text in counts.index if not _is_missing(table, text)}
+    weights = counts[list(numbers)]
+    return (
+        bool(numbers) and max(np.average(list(numbers.values()), weights=w) for w in (None, weights)) >= 0.5
+    )
+
+
+def _is_missing(table: Table, text: str) -> bool:
+    return fold(text) in _MISSING or text in _MISSING or fold(text) in map(fold, table.source.missing)
 
 
 def is_number(text: str) -> bool:
@@ -36,11 +42,10 @@ def is_number(text: str) -> bool:
 def read_numbers(table: Table, header: str, what: str = "value") -> pd.Series:
     """`what` is "cases", "deaths", "population", or "value" for a driver's."""
     cells = table.cells[header]
-    marked = _MISSING | set(map(fold, table.source.missing))
-    texts = [text for text in cells.unique() if text and fold(text) not in marked and text not in marked]
+    texts = [text for text in cells.unique() if not _is_missing(table, text)]
     # A value below the limit of detection is small, not missing: half the limit is the usual stand-in.
     readings = {text: _readings(text.removeprefix("<") if what == "value" else text) for text in texts}
-    mark = table.source.decimal
+    mark: str | None = table.source.decimal
     if mark is None and (unclear := [t for t in texts if len(set(readings[t].values())) > 1]):
         mark = _decimal_mark(table, texts, unclear[0], whole=what != "value")
     values = {}

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from babel.dates import get_month_names
@@ -28,6 +28,7 @@ class Period(NamedTuple):
     step: str  # "day" for any full date, whatever it stands for
 
 
+@lru_cache(maxsize=1 << 15)
 def parse_period(text: str, order: str = "dmy", weeks: str = "iso") -> Period | None:
     """`order` decides dates such as 01/02/2024; `weeks` is "iso" or "mmwr"."""
     text = re.sub(TIME_OF_DAY, "", unicodedata.normalize("NFKC", text)).casefold().strip()

@@ -71,8 +71,8 @@ def _survey(layout: Layout) -> Survey:
         else values or ["one for each row (a line list; only counts are kept)"]
     )
     for role in "deaths", "population":
-        if layout.values and (header := table.find(role)) and is_numeric(table, header):
-            columns[role] = [header]
+        if layout.values and (found := table.find(role)) and is_numeric(table, found):
+            columns[role] = [found]
     columns |= {"drivers": [f"{name} ({kind})" for name, kind in drivers.items()], "left out": left_out}
     reading = tuple(f"{role}: {', '.join(headers)}" for role, headers in columns.items() if headers)
     update = {"drivers": drivers or None, "line_list": None if layout.values else True}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from etl.errors import SourceError
@@ -68,7 +69,8 @@ class Table:
         taken = {fold(header) for headers in chosen.values() for header in headers}
         ranked = [(n, h) for h in self.headers if (n := rank(h, role)) is not None and fold(h) not in taken]
         ranked.sort(key=lambda pair: pair[0])
-        return next((header for _, header in ranked if self.cells[header].ne("").any()), None)
+        # An empty column of cases still shows that the rows are no line list.
+        return next((h for _, h in ranked if role == "cases" or self.cells[h].ne("").any()), None)
 
     def error(self, problem: str, row: int | None = None) -> SourceError:
         return SourceError(
@@ -89,9 +91,11 @@ def find_table(sheet: Sheet, source: FileSource) -> Table:
     rows = {line: [tidy(cell) for cell in row] for line, row in zip(top.index, top.to_numpy(), strict=True)}
     line = _header_line(sheet.name, rows, source)
     headers, above = rows[line], rows.get(line - 1, [""] * cells.shape[1])
-    body = cells[(cells.index > line) & (filled > 0)]
-    repeated = body[headers.index(next(filter(None, headers)))].eq(next(filter(None, top.loc[line])))
-    body = body.drop([*_note_lines(body, filled, headers), *body.index[repeated]])
+    body = cells.loc[line + 1 :]
+    first = next(n for n in cells if headers[n])
+    idle = filled[body.index].eq(0) | body[first].eq(cells[first][line])  # blank, or the header again
+    idle[_note_lines(body, filled, headers)] = True
+    body = body[~idle] if idle.any() else body  # a long list is not copied without need
     if sheet.widths is not None:
         _check_widths(sheet.name, body, sheet.widths, sheet.widths[line])
     used = [n for n in cells if headers[n] or body[n].ne("").any()]
@@ -140,6 +144,10 @@ def _header_score(cells: list[str], chosen: set[str]) -> tuple[float, int]:
     known = [cell for cell in cells if has_role(cell) or fold(cell) in chosen]
     periods = [cell for cell in cells if is_month_name(cell) or is_period(cell)]
     numbers = any(re.fullmatch(r"[-\d.,]+", cell) for cell in set(cells) - set(periods))
+    years = sorted(int(cell) for cell in periods if len(cell) == 4 and cell.isdecimal())
+    numbers |= len(years) == len(periods) > 1 and not (
+        known or set(np.diff(years)) == {1}
+    )  # counts such as 2010
     # `Region,2020-03` heads a table of one month, while `Date,2024-01-05` is a detail above the table.
     one_month = periods == cells[-1:] and known == cells[:-1] and rank(cells[0], "date") is None
     if not numbers and (one_month or (len(periods) > 1 and 2 * len(known + periods) >= len(cells))):

@@ -78,6 +78,9 @@ SAME = {
     "day first": LONG.assign(month=MONTHS.dt.strftime("%d/%m/%Y")),
     "month first": LONG.assign(month=MONTHS.dt.strftime("%m/%d/%y")),
     "a spreadsheet's months": LONG.assign(month=MONTHS.dt.strftime("%b-%y")),
+    "midnight in Beijing as UTC": LONG.assign(month=(MONTHS - pd.Timedelta(hours=8)).dt.tz_localize("UTC")),
+    "a stub without a header": ",disease,2020-01,2020-02,2020-03\nNorth,Dengue,1200,7,0\n"
+    "São Tomé,Dengue,5,6,2345",
     "day numbers": LONG.assign(month=(MONTHS - pd.Timestamp("1899-12-30")).dt.days),
     "months across": LONG.pivot(index=["region", "disease"], columns="month", values="cases").to_csv(),
     "a year a row": "region,disease,year,Jan,Feb,Mar,Total\nNorth,Dengue,2020,1200,7,0,1207\n"
@@ -111,9 +114,11 @@ def test_the_same_counts_in_another_form(tmp_path, form):
         ("gbk", "辽宁省"),
         ("gbk", "沈阳"),
         ("utf-8", "Đắk Lắk"),
-        ("utf-8", "é"),
+        ("utf-8", "Łódź"),
         ("utf-8", "肺"),
         ("cp1252", "Zürich"),
+        ("cp1252", "Ceará"),
+        ("gbk", "梅毒"),
     ],
 )
 def test_names_survive_their_encoding(tmp_path, encoding, name):
@@ -131,12 +136,24 @@ def test_an_encoding_can_be_named(tmp_path):
 def test_codes_stay_text(tmp_path):
     counts = series([1, 2], "01") | series([3, 4], "NA") | series([5, 6], "1")
     assert load(tmp_path, table(counts)).cases == counts
+    one_a_month = series([1], "1") | series([None, 2], "2")
+    assert load(tmp_path, table(one_a_month)).cases == one_a_month
     assert load(tmp_path, "month,01,NA,1\n2020-01,1,3,5\n2020-02,2,4,6\n", disease="Dengue").cases == counts
 
 
 def test_a_wide_table_may_call_a_region_city_or_province(tmp_path):
     loaded = load(tmp_path, "month,City,N,Province\n2020-01,1,3,4\n2020-02,2,4,6\n", disease="Dengue")
     assert loaded.cases == series([1, 2], "City") | series([3, 4], "N") | series([4, 6], "Province")
+
+
+def test_counts_that_look_like_years_are_no_header(tmp_path):
+    text = f"year,{','.join(map(str, range(1, 13)))}\n2020{',2001' * 12}\n"
+    assert load(tmp_path, text, region="North", disease="Dengue").cases == series([2001] * 12)
+
+
+def test_october_keeps_its_zero(tmp_path):
+    loaded = load(tmp_path, "month,cases\n2020.09,5\n2020.1,6\n", region="North", disease="Dengue")
+    assert loaded.cases == series([5, 6], first="2020-09")
 
 
 def test_chap_format(tmp_path):

@@ -36,6 +36,12 @@ def test_a_list_of_nothing_but_dates(tmp_path):
     assert load(tmp_path, text, region="North", disease="Dengue").cases == series([2, 0, 1])
 
 
+def test_a_table_whose_counts_are_blank_is_no_line_list(tmp_path):
+    assert (
+        load(tmp_path, "date,cases\n2020-01-03,\n2020-01-04,\n", region="North", disease="Dengue").cases == {}
+    )
+
+
 def test_months_that_the_export_cuts_are_left_out(tmp_path):
     loaded = load(tmp_path, daily("2020-01-20", "2020-04-12"))
     assert loaded.cases == series([None, 29, 31])
