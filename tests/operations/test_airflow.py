@@ -13,7 +13,7 @@ from casecast.runs import workspace_lock
 from casecast.workspace import Workspace
 from tests.support.airflow import airflow, environment, mailpit
 from tests.support.mail import TEAM, attachment, mail_settings
-from tests.support.programs import execute, wait_for
+from tests.support.programs import CASECAST, execute, wait_for
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
 pytestmark = pytest.mark.slow
@@ -101,7 +101,7 @@ def test_scheduled_manual_and_backfill_runs_each_report_the_expected_month(tmp_p
 [[sources]]
 name = "rainfall"
 kind = "weather"
-path = "never-written.csv"
+path = "rain.csv"
 
 [schedule]
 cron = "{cron}"
@@ -119,6 +119,9 @@ operator = ["{OPERATOR}"]
 
     with mailpit(tmp_path) as mail:
         configure(cases[:-1])
+        cases[["region", "month"]].assign(rain=range(len(cases))).to_csv(workspace / "rain.csv", index=False)
+        execute(CASECAST, "ingest", "-w", workspace)
+        (workspace / "rain.csv").unlink()
         with airflow(tmp_path, workspace) as api:
             wait_for(lambda: api("GET", "dags")["total_entries"] == 2, "the DAGs")
             for dag in MONTHLY, "dags/casecast_backfill":
@@ -144,8 +147,8 @@ operator = ["{OPERATOR}"]
             configure(cases)
             assert outcome(api, scheduled) == "success"
             assert states(api, scheduled)["ingest_drivers"] == "failed"
-            assert query(workspace, "select count(*) from loads where source = 'rainfall'") == [(2,)]
-            assert b"never-written.csv" in mail.latest(OPERATOR)
+            assert query(workspace, "select count(*) from loads where status = 'failed'") == [(2,)]
+            assert b"rain.csv" in mail.latest(OPERATOR)
             (subject,) = mail.subjects(TEAM[0])
             assert due.strftime("%B %Y") in subject
             assert "rainfall" in pdf_text(
