@@ -3,8 +3,8 @@
 python benchmarks/warehouse_queries.py [--provinces 1] [--origins 24] [--keep DIR]
 
 The service fits the real series of some provinces, and the stored rows are then repeated under other names
-up to 1,170 series; with `--provinces 31` nothing is repeated. Three copies of seasonal naive stand in for the slow
-members, and the three drivers are random numbers. With --keep, a second call reuses the fits.
+up to 1,170 series; with `--provinces 31` nothing is repeated. Three copies of seasonal naive stand in for
+the slow members, and the three drivers are random numbers. With --keep, a second call reuses the fits.
 """
 
 import argparse

@@ -36,7 +36,7 @@ class CommandError(Exception):
         self.code = code
 
 
-def casecast(*arguments: str, **options: str | bool | None) -> str:
+def casecast(subcommand: str, *arguments: str, **options: str | bool | None) -> str:
     """Run the command without a shell, copy what it prints to the log, and return its output."""
     if not (workspace := os.environ.get("CASECAST_WORKSPACE")):
         raise AirflowFailException("Set CASECAST_WORKSPACE to the workspace folder.")
@@ -45,8 +45,9 @@ def casecast(*arguments: str, **options: str | bool | None) -> str:
         for name, value in {"workspace": workspace, **options}.items()
         if value
     ]
-    command = [*shlex.split(os.environ.get("CASECAST_COMMAND") or "casecast"), arguments[0], *flags]
-    code, output, complaint = _execute([*command, "--", *arguments[1:]])
+    command = [*shlex.split(os.environ.get("CASECAST_COMMAND") or "casecast"), subcommand, *flags]
+    code, output, complaint = _execute([*command, "--", *arguments])
+    print(output)
     if code == WRONG_USAGE:
         raise AirflowFailException(complaint)  # trying again cannot help
     if code:
@@ -77,14 +78,15 @@ def _execute(command: list[str]) -> tuple[int, str, str]:
 
 def stage(name: str, **options: str | bool | None) -> None:
     get_current_context()["label"] = options.get("source") or options.get("audience")
-    print(casecast(name, **options))
+    casecast(name, **options)
 
 
 def tell_operator(context: dict, error: object = None) -> None:
     run = context["dag_run"]
     if run.run_type != "backfill":
         subject = f"casecast: {context['task'].task_id} failed in run {run.run_id}"
-        print(casecast("alert", subject, str(error or context.get("exception") or "The task was killed.")))
+        with suppress(CommandError):  # it is in the log, and a mail outage must not end the wait for cases
+            casecast("alert", subject, str(error or context.get("exception") or "The task was killed."))
 
 
 # Without a workspace the DAGs still load, unscheduled, and their tasks say what is missing.
