@@ -22,6 +22,7 @@ class Finding:
 @dataclass(frozen=True)
 class Findings:
     active: dict[Series, Finding]  # in order of rank
+    news: list[Series]  # the same without totals that a part speaks for
     ended: list[Series]
     not_assessed: list[Series]
     fallen: list[Series]  # as part of a possible disruption of reporting
@@ -51,7 +52,11 @@ def gather(scope: Scope) -> Findings:
         for series, own in rows.items()
         if any(row.method in ("farrington", "above_forecast") and row.status != "not_assessed" for row in own)
     }
-    return Findings(active, ended, [s for s in quiet if s not in assessed and s not in ended], fallen)
+    totals = scope.facts.totals.disease
+    news = [
+        s for s in active if not any(Series(s.region, part) in active for part in totals.get(s.disease, ()))
+    ]
+    return Findings(active, news, ended, [s for s in quiet if s not in assessed and s not in ended], fallen)
 
 
 def reasons(words: Words, finding: Finding) -> list[str]:
@@ -108,10 +113,8 @@ def _comparisons(scope: Scope, series: Series, limits: Mapping[str, float]) -> I
             before=words.number(year.before),
             month=words.month(scope.month - 12),
         )
-    elif "farrington" in limits and year.now > year.before:
-        yield words.say(
-            "{month} had {before}.", month=words.month(scope.month - 12), before=words.number(year.before)
-        )
+    elif "farrington" in limits:
+        yield words.say("Up to {limit} is usual for the month.", limit=words.number(limits["farrington"]))
     if "year_to_date" in limits and so_far.now > so_far.before and not so_far.left_out:
         yield words.say(
             "This year has had {now}, against {before} by this time last year.",

@@ -79,13 +79,11 @@ def _disruption(scope: Scope, findings: Findings) -> Iterator[Message]:
 
 
 def _signals(scope: Scope, findings: Findings) -> Iterator[Message]:
-    """Each disease's first region comes before any disease's second. A part speaks for its total."""
-    words, totals = scope.words, scope.facts.totals
+    """Each disease's first region comes before any disease's second."""
+    words = scope.words
     regions: dict[str, list[Series]] = {}
-    for series in findings.active:
-        parts = [Series(series.region, part) for part in totals.disease.get(series.disease, ())]
-        if not any(part in findings.active for part in parts):
-            regions.setdefault(series.disease, []).append(series)
+    for series in findings.news:
+        regions.setdefault(series.disease, []).append(series)
     ranked = [series for group in regions.values() for series in group]
     for series in sorted(ranked, key=lambda one: regions[one.disease].index(one)):
         finding, (top, *others) = findings.active[series], regions[series.disease]
@@ -125,7 +123,7 @@ def _no_signals(scope: Scope, findings: Findings) -> Iterator[Message]:
         )
         yield Message(words.say("Signals could not be assessed"), text, "signals")
         return
-    sentences = [words.say("No count is unusually high this month.")]
+    sentences = [words.say("No count passed a warning limit this month.")]
     if unknown:
         names = scope.listed(findings.not_assessed, 2)
         sentences.append(words.say("Could not be assessed: {names}.", names=names))

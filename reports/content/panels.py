@@ -38,7 +38,7 @@ def choose(
     """Page one's series, other signals, and in a quiet month the largest; then those pinned."""
     largest = scope.largest(scope.counts.active)
     kept = [s for disease in pinned for s in [s for s in largest if s.disease == disease][:PINNED_REGIONS]]
-    news = list(dict.fromkeys([*mentioned, *findings.active]))
+    news = list(dict.fromkeys([*mentioned, *findings.news]))
     filled = list(dict.fromkeys([*news, *largest]))[: max(FEWEST, len(news))]
     return list(dict.fromkeys([*filled[:most], *kept]))
 

@@ -41,6 +41,7 @@ def test_a_late_district_is_marked_and_left_out_of_both_sides():
         (steady("X", 1, level=0), "watch_list", "It is the first since counts began in January 2020."),
         (steady("X", *[7] * 12, level=4), "year_to_date", "84 cases, against 48 by this time last year."),
         (steady("X", 410), "farrington", "That is 4.1 times the 100 of December 2022."),
+        (steady("X", 130), "farrington", "Up to 123 is usual for the month."),
         (steady("X", 130), "threshold", "The threshold is 123."),
         (steady("X", 130), "above_forecast", "More than about 120 was not expected."),
         (
