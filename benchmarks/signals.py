@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,9 +20,12 @@ from casecast.panels import read_panel
 from casecast.signals import month_ahead_forecasts, standing_forecasts
 from casecast.workspace import Workspace
 from forecasting.models.registry import ENSEMBLE
-from forecasting.panel import Panel, cut
+from forecasting.panel import Panel, Series, cut
+from forecasting.quantiles import LEVELS
+from forecasting.signals.ahead import chances
 from forecasting.signals.assess import ACTIVE, assess
 from forecasting.signals.counts import Counts
+from forecasting.signals.rules import seasonal_limits
 from forecasting.signals.settings import SignalSettings
 
 PANELS = Path(__file__).parents[2] / "shared/benchmark/panels"
@@ -29,7 +33,7 @@ LAST_MONTHS = {"china": "2019-12", "china_provinces": "2019-12", "vietnam": "201
 MONTHS = 24
 SIZES = (1.5, 2, 4)  # times the real count
 FEWEST_EXTRA_CASES = 5
-BATCHES = 12  # each series has an outbreak in one of these, so that it competes with the others' signals
+ALPHAS = (0.01, 0.05, 0.1)  # looser limits show what more alarms alone would buy
 TOP = 5
 
 
@@ -46,27 +50,23 @@ def prepare(folder: Path, name: str, models: str | None, months: pd.PeriodIndex)
     return workspace
 
 
-def detected(known: Panel, forecasts: np.ndarray) -> pd.DataFrame:
-    """For each series, whether each way of looking points to it."""
-    signals = assess(Counts(known, forecasts), SignalSettings())
+def look(known: Panel, forecasts: np.ndarray) -> pd.DataFrame:
+    """For each series, which ways of looking point to it, and its best score."""
+    counts, last = Counts(known, forecasts), np.array([len(known.months) - 1])
+    signals = assess(counts, SignalSettings())
     active = signals[signals["status"].isin(ACTIVE) & (signals["method"] != "disruption")]
-    plain = active[(active["method"] == "farrington") & (active["observed"] > active["upper"])]
-    found = {
-        "Farrington": plain,
-        "all methods": active,
-        f"top {TOP}": active.sort_values("score")
-        .drop_duplicates(["region", "disease"], keep="last")
-        .tail(TOP),
+    scores = active.groupby(["region", "disease"])["score"].max().reindex(list(known.series)).to_numpy()
+    plain = {
+        f"Farrington {alpha:.0%}": known.cases[:, -1] > seasonal_limits(counts, last, alpha)[1][:, 0]
+        for alpha in ALPHAS
     }
-    series = pd.MultiIndex.from_tuples(known.series)
-    return pd.DataFrame(
-        {way: series.isin(rows.set_index(["region", "disease"]).index) for way, rows in found.items()}
-    )
+    return pd.DataFrame({**plain, "all methods": np.isfinite(scores), "score": scores})
 
 
-def with_outbreaks(known: Panel, rows: np.ndarray, size: float) -> Panel:
+def with_outbreaks(known: Panel, size: float) -> Panel:
+    """In every series at once, since each is judged on its own."""
     cases = known.cases.copy()
-    cases[rows, -1] = np.maximum(np.round(size * cases[rows, -1]), cases[rows, -1] + FEWEST_EXTRA_CASES)
+    cases[:, -1] = np.maximum(np.round(size * cases[:, -1]), cases[:, -1] + FEWEST_EXTRA_CASES)
     return replace(known, cases=cases)
 
 
@@ -77,13 +77,30 @@ def measure(workspace: Workspace, months: pd.PeriodIndex) -> pd.DataFrame:
     for month in months:
         known = cut(panel, month)
         forecasts = month_ahead_forecasts(known, stored)
-        reported = np.flatnonzero(np.isfinite(known.cases[:, -1]))
-        trials.append(detected(known, forecasts).iloc[reported].assign(outbreak="none"))
-        for size in SIZES:
-            for rows in (reported[batch::BATCHES] for batch in range(BATCHES)):
-                found = detected(with_outbreaks(known, rows, size), forecasts)
-                trials.append(found.iloc[rows].assign(outbreak=f"x{size}"))
+        found = {f"x{size}": look(with_outbreaks(known, size), forecasts) for size in SIZES}
+        found["none"] = look(known, forecasts)
+        # An outbreak is ranked among the other series' real signals.
+        rivals = np.where(np.eye(len(known.series)), np.nan, found["none"]["score"].to_numpy())
+        for outbreak, rows in found.items():
+            ahead = (rivals > rows.pop("score").to_numpy()[:, None]).sum(axis=1)
+            rows[f"in the top {TOP}"] = rows["all methods"] & (ahead < TOP)
+            trials.append(rows[np.isfinite(known.cases[:, -1])].assign(outbreak=outbreak))
     return pd.concat(trials).groupby("outbreak").mean()
+
+
+def time_all_provinces() -> str:
+    table = pd.read_csv(PANELS.parents[1] / "data/china_provinces_all.csv.gz")
+    wide = table.pivot(index=["region", "disease"], columns="month").fillna(0)
+    cases, deaths = (wide[name].to_numpy(float) for name in ("cases", "deaths"))
+    series, months = tuple(map(Series._make, wide.index)), pd.PeriodIndex(wide["cases"].columns, freq="M")
+    known = Panel(series, months, cases, deaths, cases * np.nan, np.zeros(cases.shape, bool))
+    forecasts = cases[:, -12:, None] * 2 * LEVELS  # their values do not affect the time
+    wall, cpu = time.perf_counter(), time.process_time()
+    counts = Counts(known, forecasts)
+    assess(counts, SignalSettings())
+    chances(counts, forecasts, SignalSettings())
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return f"Signals and chances for {len(series):,} series: {wall:.1f} s, {cpu:.1f} s of CPU"
 
 
 def main() -> None:
@@ -101,7 +118,8 @@ def main() -> None:
             workspace = prepare((options.keep or Path(scratch)) / name, name, options.models, months)
             results[name] = measure(workspace, months)
     print("Percent of series-months pointed to:")
-    print((100 * pd.concat(results)).round(1))
+    print((100 * pd.concat(results)).round(1).to_string())
+    print(time_all_provinces())
 
 
 if __name__ == "__main__":

@@ -87,7 +87,9 @@ def _p_value(origins: np.ndarray, part: np.ndarray, errors: np.ndarray) -> float
     variance = max(deviations @ overlap @ deviations, deviations @ deviations) / (len(times) - 1)
     if variance < 1e-18:
         return 1.0
-    return float(stats.t.sf(products.mean() / np.sqrt(variance / len(times)), len(times) - 1))
+    # That variance is itself uncertain: with len(times) - 1 degrees of freedom, noise passed 9% of the time.
+    freedom = len(times) / overlap.sum(axis=1).mean()
+    return float(stats.t.sf(products.mean() / np.sqrt(variance / len(times)), freedom))
 
 
 def _outcomes(

@@ -76,9 +76,10 @@ def correlation_chart(dossier: Dossier) -> Markup | None:
         return None
     among = dossier.anomalies[with_cases.index].corr(min_periods=FEWEST_MONTHS)
     numbers = range(1, len(among) + 1)
-    figure, (left, right) = grid(1, 2, 16 + 7 * len(among), sharey=True)
+    figure, (left, *others) = grid(1, min(len(among), 2), 16 + 7 * len(among), sharey=True)
     _heat_map(left, with_cases, "With the cases", "months by which the variable leads")
-    _heat_map(right, among.set_axis(numbers, axis=1), "With each other", "variable number")
+    for right in others:
+        _heat_map(right, among.set_axis(numbers, axis=1), "With each other", "variable number")
     names = [label(f"{number}. {name}") for number, name in zip(numbers, among.index, strict=True)]
     left.set(yticks=range(len(among)), yticklabels=names, ylim=(len(among) - 0.5, -0.5))
     return charts.as_svg(figure)

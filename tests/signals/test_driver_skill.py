@@ -38,7 +38,7 @@ def test_a_real_driver_is_found():
 
 
 def test_noise_is_seldom_found_helpful_although_errors_are_dependent():
-    assert sum(bool(helpful(outcomes(seed, regions=3))) for seed in range(200)) <= 12
+    assert sum(bool(helpful(outcomes(seed, regions=3))) for seed in range(200)) <= 10
 
 
 def test_a_driver_used_the_wrong_way_round_did_not_help():

@@ -64,7 +64,7 @@ def test_the_pdf_has_every_section_and_the_warehouses_numbers(casecast, folder):
     (pdf,) = folder.glob("explanations/2023-12/*.pdf")
     text = pdf_text(pdf)
     headings = ["Leaderboard", "by horizon", "Backtest", "Calibration", "Trend", "ACF", "PACF", "QQ"]
-    headings += ["selected features", "With the cases", "waterfall", "Bar", "Beeswarm", "over time"]
+    headings += ["selected features", "variable leads", "waterfall", "Bar", "Beeswarm", "over time"]
     assert [heading for heading in headings if heading not in text] == []
     assert "肺结核" in text
     assert "<b>$x$/../" in text

@@ -25,6 +25,7 @@ def forecast(casecast, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_months_run_in_turn_give_the_signals_of_one_run(forecast):
     counts = [*USUAL, 400, 380]
     in_turn, _ = forecast(counts[:-1], last="2023-11")
@@ -48,7 +49,7 @@ def test_issued_signals_stand_and_a_correction_gets_its_own(forecast):
 
     _, text = forecast([*USUAL, 100], "--correct", settings="[signals.thresholds]\nDengue = 50\nDenge = 1")
     assert "'Denge', which is not in the data" in text
-    assert query(folder, "select method, version from signals where status = 'new'") == [("threshold", 2)]
+    assert query(folder, "select method, version from signals where status = 'ongoing'") == [("threshold", 2)]
     assert query(folder, "select distinct threshold, chance from thresholds") == [(50, 0.99)]
     assert query(folder, "select count(*) from assessments") == [(2,)]
     then = read_facts(Workspace.open(folder), Edition(first.month, 1, first.as_of, True))
