@@ -42,7 +42,9 @@ class Facts:
         }
         drivers = frames["drivers"][frames["drivers"]["region"].isin(frames["cases"]["region"].unique())]
         used = {*frames["cases"]["source"].unique(), *drivers["source"].unique()}
-        sources = self.sources[self.sources["source"].isin(used) | (self.sources["kind"] == "population")]
+        credited = self.sources["source"].isin(used) | (self.sources["kind"] == "population")
+        # A source that has never loaded belongs to no region, so only those who see everything hear of it.
+        sources = self.sources.assign(credited=credited)[credited | (not audience.restricted)]
         return replace(self, **frames | {"drivers": drivers, "sources": sources})
 
 

@@ -128,15 +128,16 @@ def _level(scope: Scope, values: pd.Series) -> str:
     if len(usual) < 3 or not usual.std() > 0:
         return ""
     distance = (pairs[last] - usual.mean()) / usual.std()
+    if abs(distance) < 0.7:  # the effect may then come from earlier months
+        return ""
     levels = [
         words.say("well below usual"),
         words.say("below usual"),
-        words.say("about as usual"),
         words.say("above usual"),
         words.say("well above usual"),
     ]
     return words.say(
         "In {months} it was {level} for the time of year.",
         months=words.join([words.month_name(last - 1), words.month_name(last)]),
-        level=levels[np.searchsorted([-1.5, -0.7, 0.7, 1.5], distance)],
+        level=levels[np.searchsorted([-1.5, 0, 1.5], distance)],
     )

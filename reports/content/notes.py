@@ -32,7 +32,7 @@ def data_notes(scope: Scope, findings: Findings) -> list[tuple[str, str]]:
 
 def sources(scope: Scope) -> list[str]:
     """One line for each kind of data, with the credit that its publishers ask for."""
-    words, rows = scope.words, scope.facts.sources
+    words, rows = scope.words, scope.facts.sources.query("credited")
     lines = []
     for kind, credits in rows["attribution"].fillna(rows["source"]).groupby(rows["kind"]):
         label, names = (
@@ -136,7 +136,7 @@ def _stale(scope: Scope) -> Iterator[str]:
         yield words.say("{names}: no values after {month}.", names=names, month=words.month(month))
     if facts.version and (failed := list(facts.sources.loc[facts.sources["failed"], "source"])):
         yield words.say(
-            "{names}: could not be read this time, so earlier data is used.", names=words.join(failed)
+            "{names}: could not be read this time, so nothing new from it is used.", names=words.join(failed)
         )
 
 

@@ -182,7 +182,7 @@ def test_data_notes_name_each_kind_of_doubt():
         drivers=[*weather, *prices],
         lags={"prices": 3},
         revisions=[("North", "Flu", MONTH - 1, 60, 100)],
-        sources=[("station", True, "Weather office, CC BY 4.0", "weather")],
+        sources=[("station", True, "Weather office, CC BY 4.0", "weather"), ("dead", True, None, "search")],
     )
     notes = page_text(draft_of(facts)).split("About the data")[1]
     for sentence in (
@@ -191,11 +191,12 @@ def test_data_notes_name_each_kind_of_doubt():
         "Flu: far out of line",
         "Flu: made from weekly counts.",
         "Rain: no values after August 2023.",
-        "station: could not be read",
+        "station and dead: could not be read",
         "Weather: Weather office, CC BY 4.0",
     ):
         assert sentence in notes
     assert "Consumer prices" not in notes
+    assert "Web searches" not in notes
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+cmd", "-2", "@SUM(A1)", " =1"])
