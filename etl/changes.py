@@ -79,7 +79,7 @@ def _kept(table: Table, before: pd.DataFrame, rows: pd.DataFrame, claim: Claim) 
     if claim.reselected and (len(rows) or table != CASES):
         dropped = dropped[rows_like(dropped, rows, table.series)]
     if claim.dropped_rows == "keep":
-        return dropped
+        return dropped[dropped["kind"] != "search"] if "kind" in dropped else dropped  # never two scales
     if claim.dropped_rows == "withdraw" or table == DAILY_DRIVERS or dropped.empty:
         return dropped[:0]
     if 2 * len(dropped) > len(before):

@@ -20,7 +20,7 @@ from etl.settings import TOTALS_SOURCE, DataSections
 from etl.source import Context, Source
 from etl.totals import compute_totals
 from warehouse import observations
-from warehouse.observations import CASES, DAILY_DRIVERS, DRIVERS, Change, Holdings, Load
+from warehouse.observations import CASES, DRIVERS, POPULATION, Change, Holdings, Load
 from warehouse.store import Store
 
 # Settings that have no say in which series a source holds.
@@ -66,15 +66,8 @@ class Loader:
         """No source stands for the computed totals."""
         load = Load(TOTALS_SOURCE, "cases", "failed")
         if source:
-            load = Load(
-                source.name,
-                source.kind,
-                "failed",
-                None,
-                None,
-                source.attribution,
-                self._selection_key(source),
-            )
+            key = self._selection_key(source)
+            load = Load(source.name, source.kind, "failed", attribution=source.attribution, selection_key=key)
         try:
             snapshot, claim = self._read(source, load) if source else self._totals()
             changes = find_changes(snapshot, claim, self.held, self.settings)
@@ -86,12 +79,8 @@ class Loader:
             return Outcome(replace(load, message=f"It could not be read ({fault}). Please report this."))
         for change in changes:
             self.held[change.table] = change.applied_to(self.held[change.table])
-        months = [
-            rows["month"].max()
-            for table, rows in snapshot.rows.items()
-            if table != DAILY_DRIVERS and len(rows)
-        ]
-        last = months[0] if months else None
+        monthly = (snapshot.rows[table] for table in (CASES, DRIVERS, POPULATION) if table in snapshot.rows)
+        last = next((rows["month"].max() for rows in monthly if len(rows)), None)
         notes = [*snapshot.notes, *self._absences(snapshot, load), *_doubts(snapshot, changes)]
         status = "loaded" if any(changes) else "unchanged"
         return Outcome(
@@ -102,11 +91,8 @@ class Loader:
         regions = () if isinstance(source, FileSource) else read_regions(self.settings.regions, self.folder)
         context = Context(self.folder, self.downloads / source.name, regions, self.today, self.read_only)
         snapshot = prepare(source.fetch(context), source, self.settings.rename, self.today)
-        reselected = observations.last_selection_key(self.store, source.name) not in (
-            None,
-            load.selection_key,
-        )
-        return snapshot, Claim(source.name, source.dropped_rows, reselected)
+        last_key = observations.last_selection_key(self.store, source.name)
+        return snapshot, Claim(source.name, source.dropped_rows, last_key not in (None, load.selection_key))
 
     def _absences(self, snapshot: Snapshot, load: Load) -> Iterator[str]:
         """Counts that stay in the warehouse although the source no longer has them."""
@@ -119,12 +105,8 @@ class Loader:
 
     def _selection_key(self, source: Source) -> str:
         chosen = source.model_dump_json(exclude=_NOT_SELECTING, exclude_defaults=True)
-        shared = (
-            [self.settings.rename]
-            if isinstance(source, FileSource)
-            else [self.settings.rename, self.settings.regions]
-        )
-        return hashlib.sha256(repr([chosen, *shared]).encode()).hexdigest()[:16]
+        regions = None if isinstance(source, FileSource) else self.settings.regions
+        return hashlib.sha256(repr([chosen, self.settings.rename, regions]).encode()).hexdigest()[:16]
 
 
 def _doubts(snapshot: Snapshot, changes: Sequence[Change]) -> Iterator[str]:
@@ -141,11 +123,8 @@ def _doubts(snapshot: Snapshot, changes: Sequence[Change]) -> Iterator[str]:
 
 
 def _examples(rows: pd.DataFrame, subject: str, figure: str) -> str:
-    columns = rows[["region", subject, "month", figure]].itertuples(index=False)
-    return listed(
-        (
-            f"{name} {f'in {region} ' if region else ''}{month:%Y-%m} ({value:,.10g})"
-            for region, name, month, value in columns
-        ),
-        3,
+    examples = (
+        f"{name} {f'in {region} ' if region else ''}{month:%Y-%m} ({value:,.10g})"
+        for region, name, month, value in rows[["region", subject, "month", figure]].itertuples(index=False)
     )
+    return listed(examples, 3)

@@ -1,6 +1,9 @@
 """Versions, and what a load may and may not do to the warehouse."""
 
 from datetime import date
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
 
 import pytest
 
@@ -136,6 +139,30 @@ def test_a_rescaled_search_download_replaces_the_whole_series(tmp_path, ingest):
     first = "select value from drivers_as_of(?) order by month"
     [(then,)] = stored(tmp_path, "select max(loaded_at) from loads where run_id = 1")
     assert stored(tmp_path, first, then) == [(60,), (100,), (80,)]
+
+
+def test_keeping_old_cases_does_not_keep_a_search_columns_old_scale(tmp_path, ingest):
+    settings = 'dropped_rows = "keep"\ndrivers = { trends = "search" }'
+    ingest(table(series([1, 2])).assign(trends=[60, 100]), settings=settings)
+    ingest(table(series([None, 2, 3])).assign(trends=[50, 100]), settings=settings)
+    assert stored(tmp_path, COUNT) == [(3,)]
+    assert stored(tmp_path, "select value from drivers order by month") == [(50,), (100,)]
+
+
+def test_a_file_at_a_url_loads_and_an_error_page_in_its_place_does_not(tmp_path, casecast):
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/export.csv?token=hush"
+        (tmp_path / "casecast.toml").write_text(source("cases", "cases", url).replace("path =", "url ="))
+        for content, code in (HISTORY.to_csv(index=False), 0), ("<html>Please sign in</html>", 1):
+            (tmp_path / "export.csv").write_text(content)
+            casecast("ingest", "-w", tmp_path, code=code)
+        server.shutdown()
+    assert stored(tmp_path, COUNT) == [(48,)]
+    [(message,)] = stored(tmp_path, "select message from loads where status = 'failed'")
+    assert message.startswith("export.csv, line 1: this is HTML")
+    assert "hush" not in message
 
 
 def test_population_is_carried_forward_and_added_up_for_totals(tmp_path, ingest):
