@@ -25,10 +25,8 @@ def is_numeric(table: Table, header: str) -> bool:
     """Half of the filled cells, or of their distinct texts, are numbers. Any other cell is then a mistake."""
     counts = table.cells[header][lambda cells: cells.ne("")].iloc[:2000].value_counts()
     numbers = {text: is_number(text) for text in counts.index if not _is_missing(table, text)}
-    weights = counts[list(numbers)]
-    return (
-        bool(numbers) and max(np.average(list(numbers.values()), weights=w) for w in (None, weights)) >= 0.5
-    )
+    cells = counts[list(numbers)]
+    return bool(numbers) and any(np.average(list(numbers.values()), weights=w) >= 0.5 for w in (None, cells))
 
 
 def _is_missing(table: Table, text: str) -> bool:
