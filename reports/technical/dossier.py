@@ -34,9 +34,9 @@ class Dossier:
 
     @cached_property
     def model(self) -> str:
-        """The one examined: the ensemble, or after a backtest without it the model with the lowest loss."""
+        """The one examined: the ensemble, or after a backtest without it the best that was asked for."""
         models = self.forecasts.groupby("model")["log_wis"].mean().sort_values().index
-        return ENSEMBLE if ENSEMBLE in models else models[0]
+        return min(models, key=lambda name: (name != ENSEMBLE, name == BASELINE))
 
     @cached_property
     def own(self) -> pd.DataFrame:

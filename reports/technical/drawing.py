@@ -15,10 +15,12 @@ WIDTH_MM = 180
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [charts.BLUE, "#f2f2f2", charts.ORANGE])
 
 
-def grid(rows: int, columns: int, height_mm: float, **shared: bool) -> tuple[Figure, np.ndarray]:
+def grid(
+    rows: int, columns: int, height_mm: float, *, sharex: bool = False, sharey: bool = False
+) -> tuple[Figure, np.ndarray]:
     figure, single = charts.chart(WIDTH_MM, height_mm)
     single.remove()
-    return figure, figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).ravel()
 
 
 def title(axes: Axes, text: str) -> None:

@@ -11,6 +11,7 @@ from reports.technical.dossier import Dossier
 from reports.technical.drawing import LOW_TO_HIGH, grid, label, month_axis, ordinals, title
 
 MOST_PARTS = 10
+NEGLIGIBLE = 0.001
 
 
 def waterfall_steps(dossier: Dossier) -> pd.Series:
@@ -48,7 +49,7 @@ def groups(dossier: Dossier) -> dict[str, pd.Series]:
     """Importances to draw apart, since the season would dwarf the variables on one scale."""
     own = dossier.importance.index.isin(PARTS)
     found = {"variables": dossier.importance[~own], "other parts": dossier.importance[own]}
-    return {name: group.head(MOST_PARTS) for name, group in found.items() if group.max() > 1e-9}
+    return {name: group.head(MOST_PARTS) for name, group in found.items() if group.max() >= NEGLIGIBLE}
 
 
 def summary_chart(dossier: Dossier, importance: pd.Series) -> Markup:
@@ -75,6 +76,8 @@ def summary_chart(dossier: Dossier, importance: pd.Series) -> Markup:
     title(swarm, "Beeswarm")
     _name_rows(bars, list(importance.index))
     swarm.grid(False)
+    for axes in bars, swarm:
+        axes.locator_params("x", nbins=5)
     return charts.as_svg(figure)
 
 
