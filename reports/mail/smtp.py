@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 from reports.errors import ReportError
 from reports.mail.message import Letter, compose
@@ -51,7 +51,7 @@ def _hand_over(server: smtplib.SMTP, content: bytes) -> Outcome:
     try:
         code, reply = server.data(content)
     except smtplib.SMTPDataError as error:
-        code, reply = error.args
+        code, reply = error.smtp_code, cast(bytes, error.smtp_error)
     except OSError:
         return Outcome("unknown", "The connection broke during the handover; the mail may have left.")
     server.sock.settimeout(TIMEOUT_SECONDS)
