@@ -34,9 +34,10 @@ class BoostedTrees(Learner):
         import xgboost
 
         matrix = _matrix(examples.inputs, examples.target)
-        errors = xgboost.cv(
+        log = xgboost.cv(
             self._options(), matrix, self.trees, folds=folds, early_stopping_rounds=self.patience
-        )["test-rmse-mean"].to_numpy()
+        )
+        errors = np.asarray(log["test-rmse-mean"])
         return errors.min(), {"trees": int(errors.argmin()) + 1}
 
     def _options(self) -> dict[str, float]:

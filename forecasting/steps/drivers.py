@@ -12,6 +12,7 @@ from forecasting.steps.daily_statistics import monthly_statistics
 from forecasting.steps.imputation import Imputation, impute
 from forecasting.steps.selection import Selection, select
 
+VALUE = "value"  # the "statistic" that is the monthly value itself
 FEWEST_MONTHS = 18
 STALE_AFTER_MONTHS = 12
 USUAL_YEARS = 3
@@ -21,7 +22,7 @@ LARGEST_DEVIATION = 4  # standard deviations; a typing error in a driver must no
 
 class Feature(NamedTuple):
     variable: str
-    statistic: str  # "value" for the monthly value itself
+    statistic: str
 
 
 class Features(NamedTuple):
@@ -60,6 +61,9 @@ class Drivers(Step):
         """`target` has a value for each month to learn from, and NaN for the others."""
         values, known = self.features(history, 0)
         usable = (known.sum() >= FEWEST_MONTHS) & known.tail(STALE_AFTER_MONTHS).any() & (values.std() > 0)
+        for variable, statistic in usable.index[usable]:
+            if statistic != VALUE and (variable, VALUE) in usable:
+                usable[variable, VALUE] = False  # its statistics stand for it
         values = values.loc[:, usable]
         if values.columns.empty:
             return []
@@ -78,10 +82,12 @@ class Drivers(Step):
         columns = {}
         for driver in history.panel.drivers if self.use else ():
             days = driver.days.get(history.panel.series[0].region) if self.daily_statistics else None
-            table = pd.DataFrame() if days is None else monthly_statistics(days)
-            if table.empty:
-                table = pd.DataFrame({"value": driver.values[0]}, history.months)
-            for statistic, values in table.reindex(history.months - driver.lag).items():
+            statistics = {} if days is None else dict(monthly_statistics(days))
+            for statistic, monthly in {
+                VALUE: pd.Series(driver.values[0], history.months),
+                **statistics,
+            }.items():
+                values = monthly.reindex(history.months - driver.lag)
                 if values.notna().any():
                     columns[driver.name, statistic] = values.to_numpy()
         return pd.DataFrame(columns, history.months)
