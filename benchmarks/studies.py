@@ -7,7 +7,6 @@ Prints each table as Markdown. --work keeps the workspaces, so that another run 
 """
 
 import argparse
-import re
 import resource
 import shutil
 import subprocess
@@ -231,6 +230,11 @@ def tables(name: str, folder: Path, ensemble: bool) -> dict[str, str]:
         return found | ({"ranking": ranking_table(study, warehouse)} if name == "liaoning" else {})
 
 
+def write_table(key: str, table: str) -> None:
+    before, start, rest = PAGE.read_text("utf-8").partition(f"<!-- {key} -->")
+    PAGE.write_text(f"{before}{start}\n\n{table}\n\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
@@ -244,13 +248,11 @@ def main() -> None:
         sys.exit("Skipped: the real data in ../shared is absent.")
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.studies or STUDIES:
-            for key, table in tables(
-                name, (options.work or Path(scratch)) / name, not options.no_ensemble
-            ).items():
+            folder = (options.work or Path(scratch)) / name
+            for key, table in tables(name, folder, not options.no_ensemble).items():
                 print(f"\n{key}\n\n{table}\n", flush=True)
                 if options.write:
-                    place = re.compile(rf"(?<=<!-- {key} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-                    PAGE.write_text(place.sub(f"\n{table}\n\n", PAGE.read_text("utf-8")), "utf-8")
+                    write_table(key, table)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"CPU time: {usage.ru_utime + usage.ru_stime:.0f} s")
 
