@@ -75,5 +75,6 @@ def _explain(
         unexplained = {"baseline": baseline, "other_models": np.log1p(member.quantiles[:, MEDIAN]) - baseline}
         for driver, values in (member.contributions or unexplained).items():
             parts[driver] += shares[name] * values
-    adjustment = np.log1p(quantiles[:, MEDIAN]) - sum(parts.values())
-    return replace(fit, status="ok", quantiles=quantiles, contributions={**parts, "adjustment": adjustment})
+    remainder = np.log1p(quantiles[:, MEDIAN]) - sum(parts.values())
+    parts["adjustment"] += remainder
+    return replace(fit, status="ok", quantiles=quantiles, contributions=dict(parts))

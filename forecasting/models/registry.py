@@ -1,6 +1,8 @@
 """Every model that users can select, by name, with its default settings."""
 
 from forecasting.models.base import Model
+from forecasting.models.chronos2 import Chronos2
+from forecasting.models.neural_pooled import NeuralPooled
 from forecasting.models.seasonal_naive import SeasonalNaive
 from forecasting.models.studies import STUDY_MODELS
 from forecasting.models.xgboost_pooled import XgboostPooled
@@ -11,5 +13,7 @@ ENSEMBLE = "ensemble"
 MODELS: dict[str, Model] = {
     BASELINE: SeasonalNaive(),
     "xgboost_pooled": XgboostPooled(),
+    "neural_pooled": NeuralPooled(),
+    "chronos2": Chronos2(),
     **STUDY_MODELS,
 }
