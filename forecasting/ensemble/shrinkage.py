@@ -20,7 +20,7 @@ def shrunk_mean(values: np.ndarray, scales: np.ndarray, diseases: np.ndarray) ->
     groupings = np.zeros_like(diseases), diseases, np.arange(len(diseases))
     for groups, prior in zip(groupings, PRIOR_FORECASTS, strict=True):
         totals = np.zeros_like(sums)
-        np.add.at(totals, (slice(None), groups), sums)
+        np.add.at(totals.swapaxes(0, 1), groups, sums.swapaxes(0, 1))
         value, scale, count = totals[:, groups]
         own = np.divide(value, scale, out=estimate.copy(), where=scale > 1e-9)
         estimate += (own - estimate) * count / (count + prior)

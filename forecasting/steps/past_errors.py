@@ -20,7 +20,7 @@ def earlier_histories(history: History, shortest: int, count: int) -> list[Histo
     origins = counted[counted >= shortest - 1]
     # After a long gap or disruption, the span reaches back to the months before it.
     origins = origins[-span:]
-    picks = np.unique(np.linspace(0, len(origins) - 1, count).round().astype(int)) if len(origins) else []
+    picks = np.unique(np.linspace(0, len(origins) - 1, count if len(origins) else 0).round().astype(int))
     found = [history.until(history.months[origins[pick]]) for pick in picks]
     if len(found) < FEWEST_ORIGINS:
         raise NotApplicableError("Too few recent months have counts to measure the model's errors.")
