@@ -30,7 +30,7 @@ class Mars(Learner):
     """Multivariate adaptive regression splines (MARS)"""
 
     terms: int = Field(21, ge=2, le=100)
-    penalty: float = Field(2, ge=0)
+    penalty: float = Field(2.0, ge=0)
     # No knot has fewer examples beyond it, since the last slope is carried into the future.
     end_span: int = Field(12, ge=1)
 

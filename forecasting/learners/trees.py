@@ -16,7 +16,7 @@ class BoostedTrees(Learner):
     trees: int = Field(300, ge=1, le=5000)
     depth: int = Field(2, ge=1, le=10)
     learning_rate: float = Field(0.05, gt=0, le=1)
-    min_child_weight: float = Field(1, ge=0)
+    min_child_weight: float = Field(1.0, ge=0)
     sample: float = Field(0.7, gt=0, le=1)  # of the rows and of the inputs, for each tree
     patience: int = Field(5, ge=1)
 
