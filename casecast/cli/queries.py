@@ -3,9 +3,10 @@
 import csv
 import sys
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from casecast.cli.options import HERE, Folder, open_workspace
 
@@ -14,7 +15,16 @@ app = typer.Typer()
 ROWS_SHOWN = 200
 
 
-@app.command()
+class QueryCommand(TyperCommand):
+    """Tells a query that opens with a `--` comment from an option: only the query has a line break."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # A leading space means nothing to SQL, and hides the dashes from the option parser.
+        spaced = [f" {arg}" if arg.startswith("--") and "\n" in arg else arg for arg in args]
+        return super().parse_args(ctx, spaced)
+
+
+@app.command(cls=QueryCommand)
 def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="SQL in DuckDB's dialect.")],
     folder: Folder = HERE,
