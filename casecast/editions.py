@@ -42,7 +42,7 @@ def newest_month(workspace: Workspace) -> pd.Period:
         active = last[last > month - RETIRED_AFTER_MONTHS]
         # A few series far ahead of the rest, as after a mistyped year, must not retire all the others.
         peers = last[last > last.sort_values().iloc[len(last) // 2] - RETIRED_AFTER_MONTHS]
-        if 2 * (active >= month).sum() >= max(len(active), len(peers) / 5):
+        if (active >= month).sum() >= max(len(active) / 2, len(peers) / 5):
             return month
     return last.min()
 
