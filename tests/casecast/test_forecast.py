@@ -1,0 +1,301 @@
+"""The forecast stage and backtests, through the command."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from forecasting.models.ets import Ets
+from forecasting.quantiles import LEVELS
+from tests.support.bulletins import pdf_text
+from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
+
+TWO_MEMBERS = '[forecast]\nmodels = ["seasonal_naive", "ets"]\nhorizon = 3\nworkers = 1\n'
+WITH_DRIVERS = TWO_MEMBERS.replace('"ets"', '"xgboost_pooled"') + "[models.xgboost_pooled]\ntrees = 10\n"
+ALL_FORECASTS = "select region, disease, model, origin, horizon, quantile, value from forecast_quantiles"
+
+
+@pytest.fixture
+def forecast(casecast):
+    """The stages of a run without the bulletin."""
+
+    def call(folder, *options, code=0):
+        casecast("ingest", "-w", folder)
+        outcome = casecast("forecast", "-w", folder, *options, code=code)
+        casecast("publish", "-w", folder)
+        return outcome
+
+    return call
+
+
+def count(folder, rows):
+    return query(folder, f"select count(*) from {rows}")[0][0]
+
+
+def test_a_first_run_has_a_record_and_the_next_month_adds_only_its_own(forecast, tmp_path):
+    counts = seasonal_counts(61)
+    forecast(make_workspace(tmp_path, case_table(counts[:-1], last="2023-11"), forecast=TWO_MEMBERS))
+    record = "select model, count(*) from forecast_errors where horizon = 1 and origin >= '2022-11-01' group by all"
+    assert dict(query(tmp_path, record)) == {"seasonal_naive": 12, "ets": 12, "ensemble": 12}
+    assert query(tmp_path, "select distinct origin::varchar from forecasts where issued") == [("2023-11-01",)]
+    before = count(tmp_path, "model_fits")
+
+    forecast(tmp_path)
+    assert count(tmp_path, "model_fits") == before
+
+    forecast(make_workspace(tmp_path, case_table(counts), forecast=TWO_MEMBERS))
+    assert count(tmp_path, "model_fits") == before + 3
+
+
+def test_a_revision_leaves_the_issued_forecast_until_it_is_corrected(forecast, tmp_path):
+    issued = (
+        "select median, version from forecasts where issued and model = 'seasonal_naive' and horizon = 12"
+    )
+    versions = []
+    for january in 60, 100, 90:
+        outcome = forecast(
+            make_workspace(tmp_path, case_table([*seasonal_counts(48), january], last="2024-01"))
+        )
+        assert query(tmp_path, issued) == [(60, 1)]
+        assert ("--correct" in outcome.text) == (january != 60)
+        versions.append(count(tmp_path, "forecast_versions"))
+    assert len(set(versions)) == 1
+    error = "select observed from forecast_errors where month = '2024-01-01'"
+    assert set(query(tmp_path, error)) == {(90,)}
+
+    forecast(tmp_path, "--correct")
+    assert query(tmp_path, issued) == [(90, 2)]
+    assert query(tmp_path, issued.replace("forecasts", "forecast_versions") + " order by 2") == [
+        (60, 1),
+        (90, 2),
+    ]
+    assert "Nothing has changed" in forecast(tmp_path, "--correct").text
+
+
+def test_a_backtest_does_not_hide_an_issued_forecast(casecast, forecast, tmp_path):
+    forecast(make_workspace(tmp_path))
+    shown = "select median from forecasts where origin = '2023-12-01' and issued order by model, horizon"
+    before = query(tmp_path, shown)
+    make_workspace(tmp_path, case_table(2 * seasonal_counts()))
+    casecast("backtest", "-w", tmp_path, "--origins", "2023-12")
+    assert query(tmp_path, shown) == before
+    assert count(tmp_path, "forecast_versions where origin = '2023-12-01'") == 2 * len(before) == 48
+
+
+def test_changed_model_settings_give_new_retrospective_versions(forecast, tmp_path):
+    forecast(make_workspace(tmp_path))
+    outcome = forecast(make_workspace(tmp_path, forecast=TWO_MEMBERS))
+    assert "settings for 2023-12 changed" in outcome.text
+    horizons = "select issued, max(horizon) from forecasts where model = 'ensemble' group by all"
+    assert dict(query(tmp_path, horizons)) == {True: 12, False: 3}
+
+
+def test_a_past_month_is_retrospective_and_a_future_one_has_not_arrived(forecast, tmp_path):
+    forecast(make_workspace(tmp_path), "--month", "2023-06")
+    assert query(tmp_path, "select max(origin)::varchar, bool_or(issued) from forecasts") == [
+        ("2023-06-01", False)
+    ]
+    assert "2023-12" in forecast(tmp_path, "--month", "2024-01", code=75).text
+
+
+@pytest.mark.parametrize(
+    ("lasts", "newest"),
+    [
+        (["2023-12", "2023-11"], "2023-12"),
+        (["2023-12", "2023-11", "2023-11"], "2023-11"),
+        (["2023-12", "2020-01", "2020-01"], "2023-12"),
+        (["2025-11"] + ["2023-11"] * 6, "2023-11"),
+    ],
+)
+def test_the_month_reported_is_the_latest_that_half_the_active_series_reach(
+    forecast, tmp_path, lasts, newest
+):
+    tables = [case_table(seasonal_counts(15), region=f"R{n}", last=last) for n, last in enumerate(lasts)]
+    assert f"Issued {newest}" in forecast(make_workspace(tmp_path, pd.concat(tables))).text
+
+
+def test_a_late_series_is_forecast_for_the_same_months(forecast, tmp_path):
+    pattern = np.tile(np.arange(1, 13) * 10, 4)
+    late = case_table(pattern[:-4], region="Late", last="2023-08")
+    forecast(make_workspace(tmp_path, pd.concat([case_table(pattern), late])))
+    rows = query(
+        tmp_path,
+        "select region, last_observed::varchar, list(month(month) order by horizon), list(median order by horizon)"
+        " from forecasts where issued and model = 'ensemble' group by all order by region",
+    )
+    year = list(range(1, 13)), list(range(10, 130, 10))
+    assert rows == [("Late", "2023-08-01", *year), ("North", "2023-12-01", *year)]
+
+
+def test_sources_that_end_in_different_months_give_the_same_target_months(casecast, tmp_path):
+    sources = ""
+    for kind, last, lag in ("weather", "2024-06", 0), ("economy", "2024-03", 2):
+        months = pd.period_range(end=last, periods=60, freq="M")
+        pd.DataFrame({"month": months, f"{kind}_index": np.arange(60) % 7}).to_csv(
+            tmp_path / f"{kind}.csv", index=False
+        )
+        sources += f'[[sources]]\nname = "{kind}"\nkind = "{kind}"\npath = "{kind}.csv"\nlag = {lag}\n'
+    cases = pd.concat(
+        case_table(seasonal_counts(), region=region, last=last)
+        for region, last in [("North", "2024-05"), ("South", "2024-05"), ("Hills", "2024-01")]
+    )
+    casecast("run", "-w", make_workspace(tmp_path, cases, forecast=WITH_DRIVERS, settings=sources))
+
+    assert count(tmp_path, "drivers where month = '2024-06-01'") > 0
+    targets = "select list(strftime(month, '%Y-%m') order by horizon) from forecasts where issued group by region, model"
+    assert query(tmp_path, targets) == [(["2024-06", "2024-07", "2024-08"],)] * 9
+    (bulletin,) = tmp_path.glob("bulletins/2024-05/*.pdf")
+    assert "Late, and not in these totals: Hills." in pdf_text(bulletin)
+
+
+def test_the_rebound_after_a_declared_disruption_is_not_forecast_to_fall_back(casecast, tmp_path):
+    cases = case_table(np.random.default_rng(0).poisson([100] * 60 + [10] * 36 + [100] * 3), last="2023-03")
+    declared = '[[disruptions]]\nfirst = "2020-01"\nlast = "2022-12"'
+    medians = "select min(median), max(median) from forecasts where model = 'ensemble'"
+    casecast("backtest", "-w", make_workspace(tmp_path, cases), "--origins", "2023-03")
+    assert query(tmp_path, medians)[0][0] < 20
+
+    casecast("backtest", "-w", make_workspace(tmp_path, cases, settings=declared), "--origins", "2023-03")
+    [(lowest, highest)] = query(tmp_path, medians)
+    assert 70 < lowest <= highest < 140
+
+
+def test_an_absent_month_is_missing_and_shifts_no_season(forecast, tmp_path):
+    pattern = np.tile([20, 20, 20, 20, 20, 20, 200, 20, 20, 20, 20, 20], 4)
+    forecast(
+        make_workspace(
+            tmp_path, case_table(pattern).query("month != '2023-03'"), forecast=TWO_MEMBERS.replace("3", "12")
+        )
+    )
+    assert count(tmp_path, "cases where month = '2023-03-01' and cases is not null") == 0
+    medians = "select list(round(median) order by horizon) from forecasts where issued group by model"
+    assert query(tmp_path, medians) == [(list(pattern[:12]),)] * 3
+
+
+def test_zeros_give_no_infinite_score(forecast, tmp_path):
+    tables = case_table([0] * 30 + [1, 158]), case_table([0] * 32, region="Quiet")
+    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
+    assert count(tmp_path, "forecasts where issued and model = 'ensemble' and upper95 < 3200") == 6
+    assert count(tmp_path, "model_scores where mape is not null") == 0
+    finite = "select bool_and(coalesce(isfinite(columns(* exclude (region, disease, model))), true)) from model_scores"
+    assert all(query(tmp_path, finite)[0])
+
+
+def test_a_short_series_gets_a_simple_forecast_and_the_reason(forecast, tmp_path):
+    tables = case_table(seasonal_counts(74)), case_table([8, 12, 9, 11, 10], region="New")
+    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
+    fits = "select model, status, message, choice::varchar from model_fits where issued and region = 'New' order by 1"
+    assert query(tmp_path, fits) == [
+        ("ensemble", "ok", None, '{"fallback":"random_walk"}'),
+        ("ets", "skipped", "Needs 12 months of counts, and has 5.", None),
+        ("seasonal_naive", "skipped", "Needs 13 months of counts, and has 5.", None),
+    ]
+    assert count(tmp_path, "forecasts where issued and model = 'ensemble'") == 6
+
+
+def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(forecast, tmp_path, monkeypatch):
+    real = Ets.predict
+
+    def fail_in_the_south(self, history, steps, choice):
+        if history.panel.series[0].region == "South":
+            raise ArithmeticError("singular matrix")
+        return real(self, history, steps, choice)
+
+    monkeypatch.setattr(Ets, "predict", fail_in_the_south)
+    tables = [case_table(seasonal_counts(30), region=region) for region in ("North", "South")]
+    assert (
+        "singular matrix" in forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS)).text
+    )
+    failed = "select region, model, message from model_fits where issued and status = 'failed'"
+    assert query(tmp_path, failed) == [("South", "ets", "ArithmeticError: singular matrix")]
+    south = "select model, list(round(median) order by horizon) from forecasts where issued and region = 'South' group by 1"
+    medians = dict(query(tmp_path, south))
+    assert medians == dict.fromkeys(["ensemble", "seasonal_naive"], medians["seasonal_naive"])
+    stored = count(tmp_path, "model_fits")
+    forecast(tmp_path)
+    assert count(tmp_path, "model_fits") == stored
+
+    monkeypatch.setattr(Ets, "predict", real)
+    forecast(tmp_path, "--correct")
+    assert (
+        count(tmp_path, "forecasts where issued and version = 2 and region = 'South' and model = 'ets'") == 3
+    )
+
+
+def test_every_quantile_level_can_be_matched_exactly(forecast, tmp_path):
+    forecast(make_workspace(tmp_path))
+    assert count(tmp_path, "forecast_quantiles where quantile = 0.35") == count(tmp_path, "forecasts") > 0
+    levels = query(tmp_path, "select distinct quantile from forecast_quantiles order by quantile")
+    assert [level for (level,) in levels] == LEVELS.tolist()
+
+
+def test_an_analyst_can_hold_the_warehouse_open_during_a_run(casecast, tmp_path):
+    counts = seasonal_counts(40)
+    casecast("run", "-w", make_workspace(tmp_path, case_table(counts[:-1], last="2023-11")))
+    newest = "select max(origin)::varchar from forecasts"
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as notebook:
+        casecast("run", "-w", make_workspace(tmp_path, case_table(counts)))
+        assert notebook.execute(newest).fetchall() == [("2023-11-01",)]
+    assert query(tmp_path, newest) == [("2023-12-01",)]
+
+
+def test_results_depend_neither_on_batching_nor_on_workers(casecast, forecast, tmp_path):
+    cases = pd.concat(
+        [case_table(seasonal_counts(44, seed=n), region=f"R{n}", last="2024-02") for n in range(2)]
+    )
+    for last in "2023-11", "2023-12", "2024-01", "2024-02":
+        forecast(make_workspace(tmp_path / "monthly", cases[cases["month"] <= last], forecast=TWO_MEMBERS))
+    make_workspace(tmp_path / "once", cases, forecast=TWO_MEMBERS.replace("workers = 1", "workers = 2"))
+    casecast("backtest", "-w", tmp_path / "once", "--origins", "2023-11:2024-02")
+    rows = f"{ALL_FORECASTS} where origin >= '2023-11-01' order by all"
+    assert query(tmp_path / "monthly", rows) == query(tmp_path / "once", rows) != []
+
+
+def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
+    results = []
+    for future in 1, 50:
+        table = case_table(seasonal_counts(72)).assign(rain=np.arange(72) % 7)
+        table.loc[table["month"] > "2022-08", ["cases", "rain"]] *= future
+        table.to_csv(source := tmp_path / f"{future}.csv", index=False)
+        casecast("init", folder := tmp_path / str(future), "--cases", source)
+        with (folder / "casecast.toml").open("a") as settings:
+            settings.write(WITH_DRIVERS)
+        casecast("backtest", "-w", folder, "--origins", "2022-08")
+        results.append(query(folder, f"{ALL_FORECASTS} order by all"))
+    assert results[0] == results[1]
+    assert {row[2] for row in results[0]} == {"seasonal_naive", "xgboost_pooled", "ensemble"}
+
+
+def test_backtest_models_never_change_the_members(casecast, tmp_path):
+    casecast("backtest", "-w", make_workspace(tmp_path), "--origins", "2023-01", "--models", "ets,ensemble")
+    assert query(
+        tmp_path, "select json_keys(choice, 'weights') from model_fits where model = 'ensemble'"
+    ) == [(["seasonal_naive"],)]
+    assert count(tmp_path, "forecasts where model = 'ets' and not issued") == 12
+    assert not (tmp_path / "bulletins").exists()
+
+
+def test_models_can_be_selected_per_disease_and_compared(forecast, tmp_path):
+    tables = [case_table(seasonal_counts(26), disease=name) for name in ("Dengue", "Mumps")]
+    settings = """
+        [forecast]
+        models = ["seasonal_naive"]
+        compare = ["walk"]
+        horizon = 36
+        workers = 1
+        by_disease = { Mumps = ["ets"] }
+        [models.walk]
+        like = "random_walk"
+    """
+    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=settings))
+    fitted = (
+        "select disease, list(model order by model) from forecasts where issued and horizon = 36 group by 1"
+    )
+    assert dict(query(tmp_path, fitted)) == {
+        "Dengue": ["ensemble", "seasonal_naive", "walk"],
+        "Mumps": ["ensemble", "ets", "seasonal_naive", "walk"],
+    }
+    members = (
+        "select disease, json_keys(choice, 'weights') from model_fits where issued and model = 'ensemble'"
+    )
+    assert dict(query(tmp_path, members)) == {"Dengue": ["seasonal_naive"], "Mumps": ["ets"]}

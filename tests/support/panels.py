@@ -1,0 +1,30 @@
+"""Panels built in memory, for tests of the forecasting package."""
+
+import numpy as np
+import pandas as pd
+
+from forecasting.models.base import PooledModel
+from forecasting.panel import Driver, Panel, Series
+from forecasting.tasks import LocalTask, PooledTask, run_task
+
+
+def make_panel(cases, *, last="2023-12", drivers=(), diseases=None):
+    """One region per row of `cases`; `drivers` holds (name, lag, values) with the shape of `cases`."""
+    cases = np.atleast_2d(np.array(cases, float))
+    names = diseases or ["Dengue"] * len(cases)
+    series = tuple(Series(f"Region {row:03}", name) for row, name in enumerate(names))
+    months = pd.period_range(end=last, periods=cases.shape[1], freq="M")
+    unknown = np.full(cases.shape, np.nan)
+    variables = tuple(Driver(name, "weather", lag, np.atleast_2d(values)) for name, lag, values in drivers)
+    return Panel(series, months, cases, unknown, unknown, np.zeros(cases.shape, bool), variables)
+
+
+def fit(model, panel, origin=None, *, horizon=12, row=0):
+    """One series' fit, made as the engine makes it."""
+    origin = pd.Period(origin, "M") if origin else panel.origin
+    if isinstance(model, PooledModel):
+        task = PooledTask("model", model, panel, origin, horizon, frozenset([panel.series[row]]))
+    else:
+        task = LocalTask("model", model, panel.select([row]), (origin,), horizon, {})
+    (result,) = run_task(task)
+    return result
