@@ -35,7 +35,10 @@ def count(folder, rows):
 def test_a_first_run_has_a_record_and_the_next_month_adds_only_its_own(forecast, tmp_path):
     counts = seasonal_counts(61)
     forecast(make_workspace(tmp_path, case_table(counts[:-1], last="2023-11"), forecast=TWO_MEMBERS))
-    record = "select model, count(*) from forecast_errors where horizon = 1 and origin >= '2022-11-01' group by all"
+    record = (
+        "select model, count(*) from forecast_errors where horizon = 1 and"
+        " origin >= '2022-11-01' group by all"
+    )
     assert dict(query(tmp_path, record)) == {"seasonal_naive": 12, "ets": 12, "ensemble": 12}
     assert query(tmp_path, "select distinct origin::varchar from forecasts where issued") == [("2023-11-01",)]
     before = count(tmp_path, "model_fits")
@@ -120,7 +123,8 @@ def test_a_late_series_is_forecast_for_the_same_months(forecast, tmp_path):
     forecast(make_workspace(tmp_path, pd.concat([case_table(pattern), late])))
     rows = query(
         tmp_path,
-        "select region, last_observed::varchar, list(month(month) order by horizon), list(median order by horizon)"
+        "select region, last_observed::varchar, list(month(month) order by horizon),"
+        " list(median order by horizon)"
         " from forecasts where issued and model = 'ensemble' group by all order by region",
     )
     year = list(range(1, 13)), list(range(10, 130, 10))
@@ -142,7 +146,10 @@ def test_sources_that_end_in_different_months_give_the_same_target_months(caseca
     casecast("run", "-w", make_workspace(tmp_path, cases, forecast=WITH_DRIVERS, settings=sources))
 
     assert count(tmp_path, "drivers where month = '2024-06-01'") > 0
-    targets = "select list(strftime(month, '%Y-%m') order by horizon) from forecasts where issued group by region, model"
+    targets = (
+        "select list(strftime(month, '%Y-%m') order by horizon) from forecasts"
+        " where issued group by region, model"
+    )
     assert query(tmp_path, targets) == [(["2024-06", "2024-07", "2024-08"],)] * 9
     (bulletin,) = tmp_path.glob("bulletins/2024-05/*.pdf")
     assert "Late, and not in these totals: Hills." in pdf_text(bulletin)
@@ -177,14 +184,20 @@ def test_zeros_give_no_infinite_score(forecast, tmp_path):
     forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
     assert count(tmp_path, "forecasts where issued and model = 'ensemble' and upper95 < 3200") == 6
     assert count(tmp_path, "model_scores where mape is not null") == 0
-    finite = "select bool_and(coalesce(isfinite(columns(* exclude (region, disease, model))), true)) from model_scores"
+    finite = (
+        "select bool_and(coalesce(isfinite(columns(* exclude (region, disease,"
+        " model))), true)) from model_scores"
+    )
     assert all(query(tmp_path, finite)[0])
 
 
 def test_a_short_series_gets_a_simple_forecast_and_the_reason(forecast, tmp_path):
     tables = case_table(seasonal_counts(74)), case_table([8, 12, 9, 11, 10], region="New")
     forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
-    fits = "select model, status, message, choice::varchar from model_fits where issued and region = 'New' order by 1"
+    fits = (
+        "select model, status, message, choice::varchar from model_fits where"
+        " issued and region = 'New' order by 1"
+    )
     assert query(tmp_path, fits) == [
         ("ensemble", "ok", None, '{"fallback":"random_walk"}'),
         ("ets", "skipped", "Needs 12 months of counts, and has 5.", None),
@@ -208,7 +221,10 @@ def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(forecast, 
     )
     failed = "select region, model, message from model_fits where issued and status = 'failed'"
     assert query(tmp_path, failed) == [("South", "ets", "ArithmeticError: singular matrix")]
-    south = "select model, list(round(median) order by horizon) from forecasts where issued and region = 'South' group by 1"
+    south = (
+        "select model, list(round(median) order by horizon) from forecasts where"
+        " issued and region = 'South' group by 1"
+    )
     medians = dict(query(tmp_path, south))
     assert medians == dict.fromkeys(["ensemble", "seasonal_naive"], medians["seasonal_naive"])
     stored = count(tmp_path, "model_fits")

@@ -1,0 +1,59 @@
+"""What the models that a workspace gets by default must do, beyond every model's contract."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from forecasting.ensemble.combine import combine
+from forecasting.ensemble.members import MemberForecast
+from forecasting.models.registry import MODELS
+from forecasting.origins import evidence_origins
+from forecasting.plan import FitKey, plan_tasks
+from forecasting.quantiles import MEDIAN
+from forecasting.settings import ForecastSettings
+from forecasting.tasks import run_task
+from tests.support.panels import fit, make_panel
+
+# At their full budgets, since an undertrained model would not show what users get.
+DEFAULTS = [pytest.param(name, marks=pytest.mark.slow) for name in ForecastSettings().models]
+HORIZON, STEP = 12, 0.1
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        pytest.param(["random_walk"], id="random_walk"),
+        pytest.param(ForecastSettings().models, id="defaults", marks=pytest.mark.slow),
+    ],
+)
+def test_the_ensembles_intervals_for_a_random_walk_widen_and_cover_as_stated(members):
+    steps = np.random.default_rng(0).normal(0, STEP, (40, 96))
+    walks = make_panel(np.expm1(7 + steps.cumsum(axis=1)).round())
+    origins = *evidence_origins(walks.origin, HORIZON), walks.origin
+    keys = map(FitKey._make, product(members, origins, walks.series))
+    forecasts = {
+        FitKey(one.model, one.origin, one.series): MemberForecast(one.quantiles, {})
+        for task in plan_tasks(walks, keys, MODELS, HORIZON, {})
+        for one in run_task(task)
+    }
+    log = np.log1p([one.quantiles for one in combine(walks, HORIZON, forecasts, set())])
+
+    width = (log[..., 19] - log[..., 3]).mean(axis=0)
+    assert width[0] < width[2] < width[5] < width[11]
+    assert 2.5 < width[11] / width[0] < 4.5  # in theory, the square root of twelve
+    # A walk's future has a known distribution, so coverage is worked out free of one sample's luck.
+    last = np.log1p(walks.cases[:, -1])[:, None, None]
+    below = norm.cdf(log, last, STEP * np.sqrt(np.arange(1, HORIZON + 1))[:, None]).mean(axis=(0, 1))
+    assert below[[16, 19, 21]] - below[[6, 3, 1]] == pytest.approx([0.5, 0.8, 0.95], abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["seasonal_naive", "ets", *DEFAULTS])
+@pytest.mark.parametrize("months_since", [1, 14])
+def test_a_rebound_after_a_declared_disruption_holds(name, months_since):
+    levels = np.array([100] * 60 + [10] * 36 + [100] * months_since)
+    panel = replace(make_panel(np.random.default_rng(0).poisson(levels)), disrupted=levels[None] == 10)
+    medians = fit(MODELS[name], panel).quantiles[:, MEDIAN]
+    assert 70 < medians.min() <= medians.max() < 140
