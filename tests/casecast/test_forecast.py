@@ -5,7 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.panels import read_panel
+from casecast.workspace import Workspace
 from forecasting.models.ets import Ets
+from forecasting.panel import cut
 from forecasting.quantiles import LEVELS
 from tests.support.bulletins import pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
@@ -280,6 +283,16 @@ def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
         results.append(query(folder, f"{ALL_FORECASTS} order by all"))
     assert results[0] == results[1]
     assert {row[2] for row in results[0]} == {"seasonal_naive", "xgboost_pooled", "ensemble"}
+
+
+def test_a_sources_lag_reaches_the_cut(casecast, tmp_path):
+    months = pd.period_range(end="2023-12", periods=60, freq="M")
+    pd.DataFrame({"month": months, "prices": np.arange(60) % 7}).to_csv(tmp_path / "prices.csv", index=False)
+    source = '[[sources]]\nname = "prices"\nkind = "economy"\npath = "prices.csv"\nlag = 2'
+    casecast("ingest", "-w", make_workspace(tmp_path, settings=source))
+    known = cut(read_panel(Workspace.open(tmp_path)), pd.Period("2023-06", "M"))
+    (prices,) = known.drivers
+    assert str(known.months[np.isfinite(prices.values[0])][-1]) == "2023-04"
 
 
 def test_backtest_models_never_change_the_members(casecast, tmp_path):

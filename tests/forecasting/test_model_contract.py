@@ -6,6 +6,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from forecasting.fits import Fit
+from forecasting.models.base import Prediction
 from forecasting.models.registry import MODELS
 from forecasting.quantiles import LEVELS, MEDIAN
 from tests.support.panels import fit, make_panel
@@ -82,3 +84,10 @@ def test_an_odd_series_gets_a_plausible_forecast_or_a_reason(model, counts, most
     else:
         assert_distribution(result)
         assert result.quantiles.max() <= most
+
+
+def test_crossing_negative_and_exploding_quantiles_are_mended_for_any_model():
+    wild = np.tile(np.linspace(50, -3, len(LEVELS)), (12, 1))
+    result = Fit.begin("model", make_panel([9] * 24), 0).finish(Prediction(wild), 12)
+    assert_distribution(result)
+    assert result.quantiles.max() < 200
