@@ -8,18 +8,20 @@ from forecasting.models.base import NotApplicableError, PooledModel, Prediction
 from forecasting.panel import Panel
 from forecasting.pooled.examples import Examples, make_examples, recency, training_points
 from forecasting.pooled.predictions import latest_examples, per_series, require_examples
+from forecasting.pooled.rehearsal import simulated_examples
 from forecasting.pooled.states import States
 from forecasting.quantiles import LEVELS, MEDIAN
 
 Inputs = dict[tuple[str, str], np.ndarray]
+SIMULATED_ROWS = 20_000
 
 
 class XgboostPooled(PooledModel):
     """Boosted trees that learn all series and horizons together, with lagged drivers."""
 
-    trees: int = Field(150, ge=1, le=5000)
-    depth: int = Field(5, ge=1, le=10)
-    learning_rate: float = Field(0.07, gt=0, le=1)
+    trees: int = Field(80, ge=1, le=5000)
+    depth: int = Field(4, ge=1, le=10)
+    learning_rate: float = Field(0.06, gt=0, le=1)
     max_rows: int = Field(60_000, ge=1000)
     drivers: bool = True
 
@@ -33,11 +35,12 @@ class XgboostPooled(PooledModel):
         states = States.of(panel if self.drivers else replace(panel, drivers=()), steps)
         past = make_examples(states, *training_points(states, self.max_rows // 2, seed=0), steps)
         require_examples(len(past.rows))
-        cells = np.argwhere(np.isfinite(past.target))
-        cells = tuple(np.random.default_rng(0).permutation(cells)[: self.max_rows].T)
-        target = ((past.target - sum(_base(past).values())) / past.scale[:, None])[cells]
-        inputs = np.column_stack([values[cells] for values in _inputs(past).values()])
-        weight = (recency(states, past.times) * np.sqrt(past.scale))[cells[0]]
+        # Trees would learn a few series by heart, and then be far too sure; simulated rows prevent that.
+        simulated = simulated_examples(steps)
+        simulated = replace(simulated, drivers={key: np.zeros(len(simulated.rows)) for key in past.drivers})
+        own = _table(past, recency(states, past.times), self.max_rows)
+        rehearsed = _table(simulated, np.ones(len(simulated.rows)), SIMULATED_ROWS)
+        inputs, target, weight = map(np.concatenate, zip(own, rehearsed, strict=True))
         train = xgboost.QuantileDMatrix(inputs, target, weight=weight / weight.mean(), max_bin=64)
         options = {"eta": self.learning_rate, "max_depth": self.depth, "max_bin": 64, "nthread": 1}
         options |= {"subsample": 0.7, "colsample_bynode": 0.4, "min_child_weight": 40, "lambda": 20}
@@ -61,8 +64,18 @@ class XgboostPooled(PooledModel):
         for column, (part, _) in enumerate(named):
             parts[part] += shap[..., column]
         width = spread.predict(rows).reshape(len(scale), steps) * scale
-        quantiles = sum(parts.values())[..., None] + width[..., None] * (shape - shape[MEDIAN]) * 1.1
+        median = np.sum(list(parts.values()), axis=0)
+        quantiles = median[..., None] + width[..., None] * (shape - shape[MEDIAN]) * 1.1
         return per_series(states, latest, quantiles, parts)
+
+
+def _table(examples: Examples, importance: np.ndarray, limit: int) -> tuple[np.ndarray, ...]:
+    """Inputs, target and weight, with a row for each of at most `limit` observed example steps."""
+    observed = np.argwhere(np.isfinite(examples.target))
+    cells = tuple(np.random.default_rng(0).permutation(observed)[:limit].T)
+    target = (examples.target - sum(_base(examples).values())) / examples.scale[:, None]
+    inputs = np.column_stack([values[cells] for values in _inputs(examples).values()])
+    return inputs, target[cells], (importance * np.sqrt(examples.scale))[cells[0]]
 
 
 def _base(examples: Examples) -> dict[str, np.ndarray]:

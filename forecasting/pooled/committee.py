@@ -1,21 +1,21 @@
-"""Trains a cautious and a bold network on a panel, and explains their mean forecast."""
+"""Trains a few networks on a panel, and explains their mean forecast."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from forecasting.pooled.examples import Examples, make_examples, training_points
+from forecasting.pooled.examples import Examples
 from forecasting.pooled.network import TRAINED_STEPS, Batch, GatedQuantiles, Temperament
-from forecasting.pooled.rehearsal import simulated_panel
-from forecasting.pooled.states import States
+from forecasting.pooled.rehearsal import simulated_examples
 
-# Their errors differ enough that the mean scores better than either on the development panels.
-CAUTIOUS = Temperament(rehearsed=0.35, weight_decay=2.0, training=1.0, sees_terms=False)
-BOLD = Temperament(rehearsed=0.1, weight_decay=0.5, training=1.25, sees_terms=True)
-SHARES = {CAUTIOUS: 0.6, BOLD: 0.4}
+# From cautious to bold. Their errors differ enough that the mean scores better than any one of them.
+TEMPERAMENTS = (
+    Temperament(rehearsed=0.35, weight_decay=2.0, training=1.0, sees_terms=False),
+    Temperament(rehearsed=0.35, weight_decay=2.0, training=1.0, sees_terms=True),
+    Temperament(rehearsed=0.2, weight_decay=1.0, training=1.25, sees_terms=False),
+)
 # Drivers enter small, so that it takes steady evidence for one to matter.
 DRIVER_SCALE = 0.1
 SHAP_SAMPLES = 8
@@ -29,11 +29,11 @@ class Committee:
         drivers = len(past.drivers)
         self.parts = [part for part, _ in (*past.terms, *past.drivers)]
         prior = nn.functional.pad(_prior(past), (0, drivers))
-        simulated = _batch(_rehearsal())
+        simulated = _batch(simulated_examples(TRAINED_STEPS))
         simulated = simulated._replace(terms=nn.functional.pad(simulated.terms, (0, drivers)))
         real = _batch(past)
         self.networks = []
-        for seed, temperament in enumerate(SHARES):
+        for seed, temperament in enumerate(TEMPERAMENTS):
             network = GatedQuantiles(prior, len(past.context), temperament, seed)
             network.learn(real, simulated, training_steps)
             self.networks.append(network.requires_grad_(False))
@@ -41,7 +41,7 @@ class Committee:
     def quantiles(self, latest: Examples) -> np.ndarray:
         """Series by step by level, as a difference from the level and the drivers' clear effects."""
         batch = _batch(latest)
-        mean = sum(SHARES[one.temperament] * one(batch.terms, batch.context).numpy() for one in self.networks)
+        mean = np.mean([one(batch.terms, batch.context).numpy() for one in self.networks], axis=0)
         return mean * latest.scale[:, None, None].astype(float)
 
     def explain(self, latest: Examples) -> dict[str, np.ndarray]:
@@ -74,14 +74,8 @@ class _Dialled(nn.Module):
     def medians(self, dials: Tensor) -> Tensor:
         terms = (self.batch.terms * dials[:, :, None, self.part_of_term]).flatten(0, 1)
         context = self.batch.context.repeat(len(dials), 1)
-        each = [SHARES[one.temperament] * one.median_and_widths(terms, context)[0] for one in self.networks]
-        return torch.stack(each).sum(dim=0).unflatten(0, (len(dials), -1))
-
-
-@cache
-def _rehearsal() -> Examples:
-    states = States.of(simulated_panel(), TRAINED_STEPS)
-    return make_examples(states, *training_points(states, 16_000, seed=0), TRAINED_STEPS)
+        each = [one.median_and_widths(terms, context)[0] for one in self.networks]
+        return torch.stack(each).mean(dim=0).unflatten(0, (len(dials), -1))
 
 
 def _batch(examples: Examples) -> Batch:
@@ -92,7 +86,7 @@ def _batch(examples: Examples) -> Batch:
     terms = [values / scale for values in examples.terms.values()]
     terms += [np.broadcast_to((values * response)[:, None], shape) for values in examples.drivers.values()]
     # Standardised as the simulated examples are, because a small panel's own spread can be nil.
-    usual = _rehearsal().context
+    usual = simulated_examples(TRAINED_STEPS).context
     context = [(values - usual[key].mean()) / usual[key].std() for key, values in examples.context.items()]
     floor = np.zeros(shape) - examples.level[:, None] - sum(examples.effects.values())
     # Halfway between counting errors on the log scale and counting every series alike.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecasting.pooled.context import describe
 from forecasting.pooled.seasons import group_mean, running_mean
 from forecasting.pooled.states import States
 
@@ -55,34 +56,24 @@ def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: in
         ("recent_cases", "now on recent"): states.recent[rows, times, now] - lasting_now,
         ("recent_cases", "now on shared"): states.shared[rows, times, now] - lasting_now,
         **{("recent_cases", name): at(values) for name, values in anomalies.items()},
+        # With these a rise and a fall can fade at different speeds.
+        ("recent_cases", "distance"): at(np.abs(anomalies["month 0"])),
+        ("recent_cases", "jolt"): at(np.abs(anomalies["month 0"] - anomalies["month 1"])),
     }
     several_regions = (np.bincount(states.diseases)[states.diseases] > 1)[:, None]
     for name in "month 0", "month 1", "months 3-5", "year 2", "long run":
         mean = group_mean(anomalies[name], states.diseases, states.weight)
         fixed["other_regions", name] = at((mean - anomalies[name]) * several_regions)
-    typical = np.sqrt(states.noise * states.drift) + 0.02
+    typical = states.typical_error
     for name in "month 0", "month 1", "months 3-5", "year 2":
         mean = group_mean(np.clip(anomalies[name] / typical, -5, 5), states.regions, states.weight)
         fixed["recent_cases", f"all diseases, {name}"] = at(mean * typical)
     terms |= {key: np.broadcast_to(values[:, None], ahead.shape) for key, values in fixed.items()}
 
-    record = np.maximum.accumulate(states.log, axis=1)
-    jolt = np.abs(anomalies["month 0"] - anomalies["month 1"])
-    context = {
-        ("recent_cases", "level"): np.log1p(at(level)),
-        ("recent_cases", "last"): np.log1p(at(states.log)),
-        ("recent_cases", "noise"): np.log(at(states.noise) + 0.01),
-        ("recent_cases", "drift"): np.log((at(states.drift) + 0.01) / (at(states.noise) + 0.01)),
-        ("recent_cases", "jolts"): np.log((at(running_mean(jolt, 0.75)) + 0.01) / (at(states.noise) + 0.01)),
-        ("recent_cases", "headroom"): np.log1p(at(record - level) / at(typical)),
-        ("recent_cases", "zeros"): at(running_mean(states.log == 0, 0.92)),
-        ("recent_cases", "age"): np.log(np.minimum(at(states.age), 60) / 60),
-        ("season", "gain"): np.log((at(states.raw_noise) + 0.01) / (at(states.noise) + 0.01)),
-        ("season", "size"): np.log1p(at(states.lasting).std(axis=1) / at(typical)),
-        ("season", "now"): lasting_now / (at(states.lasting).std(axis=1) + 0.05),
-        ("season", "sine"): np.sin(now * np.pi / 6),
-        ("season", "cosine"): np.cos(now * np.pi / 6),
-    }
+    # A season that starts high may also swing wider.
+    swing = np.tanh(at(anomalies["month 0"] / (2 * typical))) / 2
+    terms["recent_cases", "swing"] = lasting * swing[:, None]
+    context = {key: at(values) for key, values in describe(states, level, anomalies).items()}
     future = np.pad(states.observed, ((0, 0), (0, steps)), constant_values=np.nan)
     effects = {driver.name: driver.coming_effect(rows, times, steps) for driver in states.drivers}
     target = future[rows[:, None], ahead] - at(level)[:, None] - sum(effects.values())

@@ -83,7 +83,7 @@ class GatedQuantiles(nn.Module):
         optimiser = torch.optim.AdamW(groups)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.012, total_steps=steps, pct_start=0.15)
         # The fewer the real examples, the more the network relies on simulated ones.
-        own = round(BATCH * (1 - self.temperament.rehearsed) * len(real.weight) / (len(real.weight) + 400))
+        own = round(BATCH * (1 - self.temperament.rehearsed) * len(real.weight) / (len(real.weight) + 1200))
         levels = torch.tensor(LEVELS, dtype=torch.float32)
         for _ in range(steps):
             drawn = zip(self._draw(real, own), self._draw(simulated, BATCH - own), strict=True)

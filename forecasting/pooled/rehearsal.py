@@ -1,18 +1,28 @@
 """Simulated epidemics, mixed into training so that a model has met what its own series have not yet done."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
 from forecasting.panel import Panel, Series
+from forecasting.pooled.examples import Examples, make_examples, training_points
+from forecasting.pooled.states import States
 
 MONTHS = 132
 COUNTRIES = 24
 DISEASES = 4
 
 
-def simulated_panel(seed: int = 0) -> Panel:
+@cache
+def simulated_examples(steps: int) -> Examples:
+    states = States.of(_simulated_panel(), steps)
+    return make_examples(states, *training_points(states, len(states.log) * MONTHS, seed=0), steps)
+
+
+def _simulated_panel() -> Panel:
     """Countries of one region or of several, whose diseases share their passing disruptions."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     series, counts = [], []
     for country in range(COUNTRIES):
         regions = 4 if country % 3 == 0 else 1

@@ -34,6 +34,10 @@ class States:
     drift: np.ndarray  # the typical change over twelve months
     weight: np.ndarray  # how much a series says about its group: little if it is small or has not begun
 
+    @property
+    def typical_error(self) -> np.ndarray:
+        return np.sqrt(self.noise * self.drift) + 0.02
+
     @classmethod
     def of(cls, panel: Panel, steps: int) -> Self:
         observed = np.log1p(panel.usual_cases)
