@@ -64,6 +64,11 @@ def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: in
     for name in "month 0", "month 1", "months 3-5", "year 2", "long run":
         mean = group_mean(anomalies[name], states.diseases, states.weight)
         fixed["other_regions", name] = at((mean - anomalies[name]) * several_regions)
+    # A region whose rate is far from the others' tends to move towards theirs, slowly.
+    rate = level - states.population
+    usual_rate = group_mean(rate, states.diseases, states.weight * np.isfinite(rate))
+    comparable = group_mean(np.isfinite(rate), states.diseases, states.weight * np.isfinite(rate))
+    fixed["other_regions", "rate"] = at(np.nan_to_num(usual_rate - rate) * comparable) / 10
     typical = states.typical_error
     for name in "month 0", "month 1", "months 3-5", "year 2":
         mean = group_mean(np.clip(anomalies[name] / typical, -5, 5), states.regions, states.weight)

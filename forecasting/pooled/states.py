@@ -21,6 +21,7 @@ class States:
     log: np.ndarray  # the same without the drivers' clear effects, with every gap filled
     month: np.ndarray  # the calendar month of each column, from 0
     age: np.ndarray  # months since the series began
+    population: np.ndarray  # its logarithm, carried forward; NaN where unknown
     diseases: np.ndarray
     regions: np.ndarray
     drivers: tuple[DriverState, ...]
@@ -65,6 +66,9 @@ class States:
             log=pd.DataFrame(log).bfill(axis=1).ffill(axis=1).to_numpy(np.float32),
             month=month,
             age=age,
+            population=np.log(
+                pd.DataFrame(panel.population).where(panel.population > 0).ffill(axis=1).to_numpy()
+            ),
             diseases=diseases,
             regions=regions,
             drivers=drivers,
