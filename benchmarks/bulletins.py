@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from harness import CASECAST, SHARED
 from pypdf import PdfReader
 
-CASES = Path(__file__).parents[2] / "shared/data/china_provinces_all.csv.gz"
-CASECAST = Path(sys.executable).with_name("casecast")
+CASES = SHARED / "data/china_provinces_all.csv.gz"
 SETTINGS = """
 [[sources]]
 name = "cases"

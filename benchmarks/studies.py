@@ -18,11 +18,11 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
+from harness import CASECAST, SHARED
 
 HERE = Path(__file__).resolve().parent
-DATA = HERE.parents[1] / "shared/data"
+DATA = SHARED / "data"
 PAGE = HERE.parent / "docs/studies.md"
-CASECAST = Path(sys.executable).with_name("casecast")
 CASE_COLUMNS = ["region", "disease", "month", "cases"]
 
 ERRORS = """

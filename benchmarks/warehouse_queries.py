@@ -18,6 +18,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+from harness import CASECAST
 
 from warehouse.migrations import migrate
 from warehouse.publish import publish
@@ -25,7 +26,6 @@ from warehouse.scripts import SQL, query_text
 from warehouse.store import Store
 
 CASES = Path(__file__).parents[2] / "shared/data/china_provinces_all.csv.gz"
-CASECAST = Path(sys.executable).with_name("casecast")
 SERIES = 1170
 MONTHLY_RUNS = 2
 SETTINGS = """

@@ -40,7 +40,8 @@ def store_signals(run: Run, edition: Edition) -> None:
         )
     signals = assessment.signals
     raised = signals[signals["status"].isin(ACTIVE) & (signals["method"] != "disruption")]
-    say(f"Signals in {edition.month} for {len(raised.groupby(['region', 'disease'])):,} series.")
+    count = raised.groupby(["region", "disease"]).ngroups
+    say(f"Signals in {edition.month} for {count:,} series." if count else f"No signals in {edition.month}.")
     diseases = signals["disease"].unique()
     for name in (*settings.thresholds, *settings.also_watch):
         if not any(matches(name, disease) for disease in diseases):
