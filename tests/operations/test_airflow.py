@@ -1,5 +1,3 @@
-import email
-import email.policy
 import io
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -137,7 +135,7 @@ operator = ["{OPERATOR}"]
             assert outcome(api, scheduled) == "failed"
             wait_for(mail.messages, "the alert")
             assert len(mail.messages()) == 1
-            assert f"The cases for {due} had not arrived".encode() in mail.latest(OPERATOR)
+            assert f"The cases for {due} had not arrived" in mail.latest_text(OPERATOR)
 
             # Started again, it gets them while waiting. The dead driver source stops nothing.
             configure(cases[:-1])
@@ -147,12 +145,10 @@ operator = ["{OPERATOR}"]
             assert outcome(api, scheduled) == "success"
             assert states(api, scheduled)["ingest_drivers"] == "failed"
             assert query(workspace, "select count(*) from loads where status = 'failed'") == [(2,)]
-            assert b"rain.csv" in mail.latest(OPERATOR)
+            assert "rain.csv" in mail.latest_text(OPERATOR)
             (subject,) = mail.subjects(TEAM[0])
             assert due.strftime("%B %Y") in subject
-            assert "rainfall" in pdf_text(
-                email.message_from_bytes(mail.latest(TEAM[0]), policy=email.policy.default)
-            )
+            assert "rainfall" in pdf_text(mail.latest(TEAM[0]))
 
             # Backfills work on past months and mail nobody, not even a new recipient or the operator.
             configure(cases, to=TEAM[:2])

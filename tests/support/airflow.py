@@ -1,5 +1,6 @@
 """Airflow as docker-compose.yml sets it up, with each service as a process on loopback."""
 
+import email.policy
 import json
 import os
 import shutil
@@ -73,7 +74,11 @@ class Mailpit:
 
     def latest(self, address):
         newest = next(m for m in self.messages() if m["To"][0]["Address"] == address)
-        return HTTP.get(f"{self.url}/message/{newest['ID']}/raw").content
+        raw = HTTP.get(f"{self.url}/message/{newest['ID']}/raw").content
+        return email.message_from_bytes(raw, policy=email.policy.default)
+
+    def latest_text(self, address):
+        return self.latest(address).get_body(["plain"]).get_content()
 
 
 @contextmanager
