@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.demo import write_demo
 from casecast.simulation import DISEASES
 from forecasting.driver_skill import Outcomes, driver_skill, judge
 from forecasting.ensemble.members import MemberForecast
@@ -69,6 +70,7 @@ def test_members_are_averaged_and_only_known_outcomes_are_scored():
 @pytest.mark.slow
 def test_the_demos_planted_drivers_rank_first_with_their_sign_and_noise_is_not_presented(casecast, tmp_path):
     folder = tmp_path / "demo"
+    write_demo(folder, last=pd.Period("2026-11"))  # or the data would change with today's date
     casecast("demo", folder)
     helped = query_frame(
         folder, "select disease, driver from driver_skill where helped and driver is not null"
