@@ -7,17 +7,17 @@ Importing a library counts towards the first model that needs it.
 
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import SHARED
 from threadpoolctl import threadpool_limits
 
 from forecasting.models.studies import STUDY_MODELS
 from forecasting.panel import Driver, Panel, Series
 from forecasting.tasks import LocalTask, run_task
 
-DATA = Path(__file__).resolve().parents[2] / "shared/data/anhui"
+DATA = SHARED / "data/anhui"
 
 
 def read_panel() -> Panel:
