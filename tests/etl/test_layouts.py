@@ -97,6 +97,7 @@ SAME = {
     "zip": zipped(CSV),
     "Parquet": written("to_parquet", LONG.assign(month=MONTHS)),
     "Excel": written("to_excel", LONG.assign(month=MONTHS), startrow=2, startcol=1),
+    "OpenDocument": written("to_excel", LONG.assign(month=MONTHS), engine="odf"),
     "a sheet of notes": workbook(Notes=[["Variable", "Meaning"], ["cases", "Notified"]], Data=rows_of(LONG)),
     "a sheet for each region": workbook(A=rows_of(LONG[:3]), B=rows_of(LONG[3:])),
     "merged cells": workbook(Data=rows_of(LONG), merge="A2:A4"),
