@@ -46,6 +46,8 @@ def start_run(workspace: Workspace, command: str, *, publishes: bool = False) ->
             run_log.finish(workspace.store, run.id, status, "\n".join(run.problems))
             if publishes:
                 _publish(run)
+    if publishes:
+        say(f"Warehouse: {workspace.published}")
     if run.problems:
         raise CommandError(f"`{command}` ended with {len(run.problems)} problem(s), shown above.")
 
@@ -56,7 +58,6 @@ def _publish(run: Run) -> None:
     except Exception as error:
         run_log.finish(run.workspace.store, run.id, "failed", "\n".join([*run.problems, str(error)]))
         raise
-    say(f"Warehouse: {run.workspace.published}")
 
 
 @contextmanager
