@@ -100,7 +100,7 @@ def _stories(scope: Scope, labelled: pd.DataFrame, values: pd.DataFrame) -> Iter
 def _published(scope: Scope, region: str) -> pd.DataFrame:
     """The region's drivers by month, as far as the models could see them."""
     rows = scope.facts.drivers[scope.facts.drivers["region"] == region]
-    lags = rows["source"].map(scope.facts.lags).fillna(0)
+    lags = [scope.facts.lags.get(source, 0) for source in rows["source"]]
     rows = rows[scope.month.ordinal - rows["month"].astype("int64") >= lags]
     return rows.pivot(index="month", columns="variable", values="value")
 

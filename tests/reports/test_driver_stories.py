@@ -71,3 +71,17 @@ def test_noise_beside_a_real_driver_is_not_presented():
 
 def test_a_slight_effect_gets_no_story():
     assert "changes this one little" in panel({"wind": 0.02})
+
+
+def test_a_region_without_the_drivers_that_others_have_gets_its_panel():
+    parts = {"baseline": np.log(101), "season": np.log(1.5)}
+    facts = make_facts(
+        case_table(seasonal_counts()),
+        case_table(seasonal_counts(), region="South"),
+        forecasts=forecast("Dengue", [150]),
+        contributions=[("North", "Dengue", 1, name, name, value) for name, value in parts.items()],
+        drivers=[("South", "rain_mm", MONTH, "weather", 1.0, "station")],
+        lags={"station": 0},
+    )
+    for audience in {}, {"regions": ["North"]}:
+        assert "Time of year +50%" in page_text(draft_of(facts, settings={"panels": 2}, **audience))
