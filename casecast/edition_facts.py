@@ -4,6 +4,7 @@ import pandas as pd
 
 from casecast.editions import Edition
 from casecast.workspace import Workspace
+from etl.settings import TOTALS_SOURCE
 from forecasting.models.registry import ENSEMBLE
 from reports.content.outlook import MONTHS_AHEAD
 from reports.content.record import MONTHS_CHECKED
@@ -24,13 +25,16 @@ def read_facts(workspace: Workspace, edition: Edition) -> Facts:
     dated = "cases", "revisions", "drivers", "driver_skill", "signals", "thresholds"
     frames = {name: read(name, month=month, as_of=as_of) for name in dated}
     frames |= {name: read(name, month=month, fits=fits) for name in ("forecasts", "contributions")}
+    sources = read("sources", as_of=as_of)
+    # A credit that only repeats its kind is not printed, and computed totals have no publisher to name.
+    sources["attribution"] = sources["attribution"].mask(sources["source"] == TOTALS_SOURCE, sources["kind"])
     return Facts(
         month=edition.month,
         version=edition.version,
         totals=Totals(*(_totals(workspace, frames["cases"], over) for over in ("region", "disease"))),
         lags={source.name: source.lag for source in workspace.settings.sources},
         fits=read("fits", month=month, as_of=as_of, fits=fits),
-        sources=read("sources", as_of=as_of),
+        sources=sources,
         **frames,
     )
 

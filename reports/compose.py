@@ -19,6 +19,7 @@ from reports.language import Words
 from reports.pages import environment
 from reports.settings import Audience, BulletinSettings
 from reports.spreadsheet import spreadsheet
+from reports.totals import counted_once
 
 SIGNALS_ON_PAGE_ONE = 8
 
@@ -105,11 +106,11 @@ def compose(facts: Facts, audience: Audience, settings: BulletinSettings, editor
 
 
 def _place(scope: Scope, audience: Audience, settings: BulletinSettings) -> str:
-    words, regions = scope.words, scope.counts.regions
+    words, totals = scope.words, scope.facts.totals.region
     if place := audience.place or (None if audience.regions else settings.place):
         return words.name(place)
-    totals = scope.facts.totals.region
-    if wholes := [name for name in regions if totals.get(name, frozenset()) | {name} >= set(regions)]:
+    regions = sorted(counted_once(scope.counts.regions, totals))
+    if wholes := [name for name in scope.counts.regions if totals.get(name, frozenset()) >= set(regions)]:
         return words.name(wholes[0])
     if len(regions) <= 3:
         return words.join(map(words.name, regions))

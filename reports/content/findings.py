@@ -121,7 +121,7 @@ def _comparisons(scope: Scope, series: Series, limits: Mapping[str, float]) -> I
             now=words.count("{n} case", "{n} cases", so_far.now),
             before=words.number(so_far.before),
         )
-    if "record" in limits and cases.now.value > earlier.max():
+    if "record" in limits and cases.now.value > earlier.max() > 0:
         yield words.say(
             "The highest before was {before}, in {month}.",
             before=words.number(earlier.max()),

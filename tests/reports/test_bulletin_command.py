@@ -186,3 +186,16 @@ def test_without_pango_the_error_names_the_remedy(monkeypatch):
     monkeypatch.setattr(builtins, "__import__", without_pango)
     with pytest.raises(ReportError, match="apt-get install libpango"):
         render_pdf("")
+
+
+@pytest.mark.parametrize(("parts", "place"), [('"all"', "Coast"), ('["C", "D"]', "4 regions")])
+def test_computed_totals_are_neither_districts_nor_a_source(casecast, tmp_path, parts, place):
+    districts = pd.concat(case_table(seasonal_counts(seed=n), region=name) for n, name in enumerate("ABCD"))
+    totals = (
+        f'[[totals]]\nregion = "Hills"\nsum_of = ["A", "B"]\n[[totals]]\nregion = "Coast"\nsum_of = {parts}'
+    )
+    casecast("run", "-w", make_workspace(tmp_path, districts, settings=NO_PANELS + totals))
+    text = pdf_text(tmp_path / PDF)
+    assert f"Disease bulletin: {place}, December 2023" in text
+    assert "Case counts" in text
+    assert "Case counts:" not in text

@@ -228,3 +228,10 @@ def test_odd_series_with_any_signal_print_no_nan(seed, language):
     draft = draft_of(make_facts(*tables, signals=signals), language=language)
     assert not {"nan", "nan%", "inf", "None", "<NA>"} & {*page_text(draft).replace(".", " ").split()}
     assert "nan" not in draft.pages.split("</style>")[1]
+
+
+def test_a_first_case_has_no_earlier_record_to_pass():
+    facts = make_facts(steady("X", 3, level=0), signals=[signal("X", "record"), signal("X", "long_absent")])
+    text = draft_of(facts).text
+    assert "It is the first since counts began" in text
+    assert "The highest before" not in text
