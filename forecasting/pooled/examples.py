@@ -16,7 +16,7 @@ class Examples:
     rows: np.ndarray
     times: np.ndarray
     level: np.ndarray  # the mean log count of the last twelve months
-    scale: np.ndarray  # the series' typical error
+    scale: np.ndarray  # the series' typical error, raised while its latest months are unusual
     # Differences from `level` that the future may repeat, each example by step.
     terms: dict[tuple[str, str], np.ndarray]
     # What kind of series this is and what state it is in, each one value per example.
@@ -87,7 +87,10 @@ def make_examples(states: States, rows: np.ndarray, times: np.ndarray, steps: in
         for driver in states.drivers
         for name, months in {"month 0": [0], "month 1": [1], "month 2": [2], "months 3-5": [3, 4, 5]}.items()
     }
-    return Examples(rows, times, at(level), at(typical), terms, context, drivers, effects, target)
+    # A jump after years of zeros is dozens of typical errors: far outside what the models have learnt from.
+    jump = np.max([np.abs(at(anomalies[f"month {lag}"])) for lag in range(3)], axis=0)
+    scale = np.hypot(at(typical), jump / 2)
+    return Examples(rows, times, at(level), scale, terms, context, drivers, effects, target)
 
 
 def _levels(states: States) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -18,7 +18,7 @@ GATE_KNOTS = (1, 4, 12)
 
 
 class Batch(NamedTuple):
-    """Terms, targets and floors are in units of each series' typical error."""
+    """Terms, targets and floors are in units of each example's scale."""
 
     terms: Tensor  # example, step, term
     context: Tensor  # example, feature

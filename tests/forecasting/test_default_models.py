@@ -57,3 +57,14 @@ def test_a_rebound_after_a_declared_disruption_holds(name, months_since):
     panel = replace(make_panel(np.random.default_rng(0).poisson(levels)), disrupted=levels[None] == 10)
     medians = fit(MODELS[name], panel).quantiles[:, MEDIAN]
     assert 70 < medians.min() <= medians.max() < 140
+
+
+@pytest.mark.parametrize("name", DEFAULTS)
+@pytest.mark.parametrize("first_cases", [3, 40, 300])
+def test_a_disease_that_returns_after_years_of_zeros_may_fade_or_go_on(name, first_cases):
+    others = np.random.default_rng(0).poisson(50, (4, 96))
+    panel = make_panel(np.vstack([[0] * 95 + [first_cases], others]))
+    low, median, high = fit(MODELS[name], panel).quantiles[0, [1, MEDIAN, -2]]
+    assert low < first_cases / 2
+    assert median < 2 * first_cases
+    assert high > first_cases
