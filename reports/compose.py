@@ -19,7 +19,6 @@ from reports.language import Words
 from reports.pages import environment
 from reports.settings import Audience, BulletinSettings
 from reports.spreadsheet import spreadsheet
-from reports.totals import counted_once
 
 SIGNALS_ON_PAGE_ONE = 8
 
@@ -109,7 +108,7 @@ def _place(scope: Scope, audience: Audience, settings: BulletinSettings) -> str:
     words, totals = scope.words, scope.facts.totals.region
     if place := audience.place or (None if audience.regions else settings.place):
         return words.name(place)
-    regions = sorted(counted_once(scope.counts.regions, totals))
+    regions = sorted(scope.counts.summed_regions)
     if wholes := [name for name in scope.counts.regions if totals.get(name, frozenset()) >= set(regions)]:
         return words.name(wholes[0])
     if len(regions) <= 3:

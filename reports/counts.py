@@ -76,10 +76,10 @@ class Counts:
         self.active = [s for s, row in self._rows.items() if months_late[row] < RETIRED_AFTER_MONTHS]
         self.regions = sorted({series.region for series in self.active})
         self.diseases = sorted({series.disease for series in self.active})
-        regions = counted_once(self.regions, self._totals(facts, "region"))
+        self.summed_regions = counted_once(self.regions, self._totals(facts, "region"))
         # For each disease, the series to add up. One that only a total region reports is taken from there.
         self.across_regions = {
-            disease: [series for series in group if series.region in regions] or group[:1]
+            disease: [series for series in group if series.region in self.summed_regions] or group[:1]
             for disease, group in _grouped(self.active, "disease").items()
         }
         totals, self.summed = self._totals(facts, "disease"), list[Series]()
