@@ -13,7 +13,7 @@ from reports.content.events import events, ranked_findings
 from reports.content.expected import expected_count
 from reports.content.findings import gather
 from reports.content.maps import Atlas, Outlines
-from reports.content.messages import key_messages
+from reports.content.messages import MOST_EVENTS, key_messages
 from reports.content.notes import data_notes, footnotes, sources
 from reports.content.notices import notices
 from reports.content.outlook import Prospects
@@ -45,6 +45,7 @@ class Draft:
     text: str
     html: str
     edits_used: frozenset[Edit]
+    events_told: int
 
     @property
     def digest(self) -> str:
@@ -52,7 +53,12 @@ class Draft:
 
 
 def compose(
-    facts: MaskedFacts, audience: Audience, settings: BulletinSettings, editor: EditorFile, outlines: Outlines
+    facts: MaskedFacts,
+    audience: Audience,
+    settings: BulletinSettings,
+    editor: EditorFile,
+    outlines: Outlines,
+    most_events: int = MOST_EVENTS,
 ) -> Draft:
     """`facts` must be those that the audience may see."""
     if not facts.snapshot.active:
@@ -71,7 +77,9 @@ def compose(
         *(f"\n{one.text}" for one in editor.comments),
         small_print,
     ]
-    messages = fitted(partial(key_messages, scope, outlook, found, editor.messages), len(figures), other_text)
+    messages = fitted(
+        partial(key_messages, scope, outlook, found, editor.messages), most_events, len(figures), other_text
+    )
     chosen = focus.choose(scope, found, [*audience.pinned, *settings.pinned], settings.panels)
     diseases = list(dict.fromkeys([*(event.disease for event in found), *scope.largest_diseases()]))
     regions = {series.region for series in scope.summed}
@@ -140,6 +148,7 @@ def compose(
         text=environment().get_template("mail.txt").render(shared),
         html=environment().get_template("mail.html").render(shared),
         edits_used=messages.edits_used,
+        events_told=sum(bool(message.event) for message in messages.told),
     )
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from logging.handlers import BufferingHandler
 from types import ModuleType
+from typing import NamedTuple
 
 from reports.errors import ReportError
 
@@ -18,10 +19,19 @@ FONT_ADVICE = "On Debian and Ubuntu, `sudo apt-get install fonts-noto-core fonts
 _LOG = logging.getLogger(__name__)
 
 
+class Typeset(NamedTuple):
+    pdf: bytes
+    on_first_page: frozenset[str]  # the ids of elements
+
+
 def render_pdf(html: str, warn: Callable[[str], None] = _LOG.warning) -> bytes:
-    pdf, missing = _render(html)
+    return typeset(html, warn).pdf
+
+
+def typeset(html: str, warn: Callable[[str], None]) -> Typeset:
+    result, missing = _render(html)
     if not missing:
-        return pdf
+        return result
     named = ", ".join(f"U+{ord(character):04X}" for character in sorted(missing)[:5])
     if len(missing) > 5:
         named += f" and {len(missing) - 5} more"
@@ -32,18 +42,19 @@ def render_pdf(html: str, warn: Callable[[str], None] = _LOG.warning) -> bytes:
     return _render(html.translate(dict.fromkeys(map(ord, missing), STAND_IN)))[0]
 
 
-def _render(html: str) -> tuple[bytes, set[str]]:
+def _render(html: str) -> tuple[Typeset, set[str]]:
     weasyprint = _weasyprint()
     log, heard = logging.getLogger("weasyprint"), BufferingHandler(capacity=10**9)
     log.addHandler(heard)
     try:
         page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=()))
-        pdf = page.write_pdf()
+        document = page.render()
+        result = Typeset(document.write_pdf(), frozenset(document.pages[0].anchors))
     finally:
         log.removeHandler(heard)
     # WeasyPrint only logs a missing glyph, and draws a box.
     notices = "\n".join(record.getMessage() for record in heard.buffer)
-    return pdf, {chr(int(code, 16)) for code in re.findall(r"\.notdef.*\(U\+(\w+)\)", notices)}
+    return result, {chr(int(code, 16)) for code in re.findall(r"\.notdef.*\(U\+(\w+)\)", notices)}
 
 
 def _text(html: str) -> str:

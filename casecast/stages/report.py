@@ -1,6 +1,7 @@
 """The report stage: a PDF, a CSV and a mail's text for each audience."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from casecast.console import say, warn
@@ -10,6 +11,7 @@ from casecast.runs import Run
 from casecast.stages import bulletins
 from casecast.stages.catching_up import CatchingUp
 from casecast.stages.outlines import read_outlines
+from casecast.stages.signals import store_signals
 from casecast.stages.workers import map_jobs
 from casecast.toml_files import read_toml
 from casecast.workspace import Workspace
@@ -28,8 +30,9 @@ from reports.language import Words
 from reports.masking import MaskedFacts
 from reports.pages import environment
 from reports.pdf import render_pdf
+from reports.printing import print_bulletin
 from reports.settings import Audience, BulletinSettings
-from warehouse import doubts
+from warehouse import assessments, doubts
 from warehouse.editions import Edition, earlier_versions, read_facts
 from warehouse.snapshots import read_series
 
@@ -51,7 +54,10 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
     workspace, settings = run.workspace, run.workspace.settings
     readers = bulletins.chosen_audiences(workspace, audience)
     edition = find_edition(workspace, month)
-    facts = read_facts(workspace.store, edition, workspace.standing(edition), origins_checked(edition.month))
+    standing = workspace.standing(edition)
+    if not assessments.latest(workspace.store, edition.month, edition.version):  # it was never forecast
+        store_signals(run, edition, standing)
+    facts = read_facts(workspace.store, edition, standing, origins_checked(edition.month))
     snapshot = facts.snapshot
     facts = replace(facts, doubts=_accepted_doubts(workspace, edition, snapshot))
     known = {*read_series(workspace.store), *snapshot.panel.series}
@@ -124,9 +130,11 @@ def _accepted_doubts(workspace: Workspace, edition: Edition, snapshot: Snapshot)
 def _make(job: Job) -> tuple[Draft, bytes | None] | str:
     """The draft and its PDF, which is None if the written one is the same; or why there is neither."""
     try:
-        draft = compose(job.facts, job.audience, job.settings, job.editor, job.outlines)
-        unchanged = job.written and job.written.digest == draft.digest
-        return draft, None if unchanged else render_pdf(draft.pages, warn)
+        return print_bulletin(
+            partial(compose, job.facts, job.audience, job.settings, job.editor, job.outlines),
+            job.written.digest if job.written else None,
+            lambda text: warn(f"{job.audience.name}: {text}"),
+        )
     except ReportError as error:
         return str(error)
     except Exception as error:  # one audience's odd data must not cost the others their bulletins

@@ -9,12 +9,13 @@ from forecasting.pooled.averages import earlier, running_mean, running_sum, zero
 
 # Counted back from a driver's newest published month.
 SPANS = {"month 0": [0], "month 1": [1], "month 2": [2], "months 3-5": [3, 4, 5]}
+MONTHS_APART, MONTHS_FELT = 3, 6
 ROUNDING = 1e-4  # variation below this share of a driver's own movement is none
 
 
 def recent_anomalies(drivers: Sequence[Driver], rows: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Example by driver by span, in standard deviations; 0 where unknown."""
-    months = times[:, None] - np.arange(1 + max(map(max, SPANS.values())))
+    months = times[:, None] - np.arange(MONTHS_FELT)
     series, places = np.unique(rows, return_inverse=True)
     recent = np.empty((len(rows), len(drivers), len(SPANS)), np.float32)
     for column, driver in enumerate(drivers):

@@ -82,12 +82,15 @@ def channel_chart(
     bars = [(at, 0.0, count) for at, count in enumerate(reported)]
     above = [count > limit for count, limit in zip(reported, high, strict=False)]
     hidden = np.flatnonzero((slack > 0) & ~(counts > 0)).tolist()
+    # Without a mark, a month that lacks its count would look like one without cases.
+    gaps = np.isnan(counts) & (slack == 0) & np.maximum.accumulate(np.isfinite(counts))
     paths = {
         "usual": plot.band(low, high),
         "cases": plot.boxes([bar for bar in bars if not above[bar[0]]]),
         "above": plot.boxes([bar for bar in bars if above[bar[0]]]),
         "expected": plot.boxes(list(zip(range(months), reported, counts, strict=True))),
         "masked": plot.boxes([(at, 0, SMALLEST_SHOWN - 1) for at in hidden]),
+        "gap": plot.boxes([(at, 0.03 * plot.top, 0.06 * plot.top) for at in np.flatnonzero(gaps).tolist()]),
         "range80": plot.boxes([(at, row.lower80, row.upper80) for at, row in ahead]),
         "range50": plot.boxes([(at, row.lower50, row.upper50) for at, row in ahead]),
         "median": "".join(

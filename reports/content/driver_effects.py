@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from forecasting.drivers.anomalies import MONTHS_APART, MONTHS_FELT
 from forecasting.panel import PARTS, Series
 from reports.content.driver_names import variable_label
 from reports.content.scope import Scope
 
 YEARS_OF_USUAL, FEWEST_YEARS = 10, 3
-MONTHS_LOOKED_AT = 3
 NOTABLE_SHARE = 0.25  # of the largest departure from the usual among them
 TWIN_CORRELATION, SERIES_CORRELATED = 0.98, 20
 VERDICTS = "helped", "not_shown", "worse"  # variables that share a label share the first that any has
@@ -59,11 +59,16 @@ class DriverEffects:
         snapshot = self.scope.snapshot
         values, months = self._drivers[variable].values[snapshot.rows[series]], snapshot.panel.months
         found = []
-        for column in np.flatnonzero(np.isfinite(values))[-MONTHS_LOOKED_AT:]:
+        for column in np.flatnonzero(np.isfinite(values))[-MONTHS_FELT:]:
             earlier = values[column::-12][1 : 1 + YEARS_OF_USUAL]
             if months[column] > self.scope.month - 12 and np.isfinite(earlier).sum() >= FEWEST_YEARS:
                 unit = self._units.get(variable, "")
                 found.append(DriverValue(months[column], values[column], float(np.nanmedian(earlier)), unit))
+        older, found = found[:-MONTHS_APART], found[-MONTHS_APART:]
+        if older and all(
+            abs(np.mean([o.value - o.usual for o in older])) > abs(one.value - one.usual) for one in found
+        ):
+            found = older  # the model takes these together
         largest = max((abs(one.value - one.usual) for one in found), default=0)
         notable = [one for one in found if abs(one.value - one.usual) >= NOTABLE_SHARE * largest]
         if len({one.value > one.usual for one in notable}) > 1:

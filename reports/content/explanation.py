@@ -95,7 +95,9 @@ def _stories(
         values = effects.values(series, own.loc[own["contribution"].abs().idxmax(), "driver"])
         yield _story(words, label, values, words.month_name(scope.month + horizon), effect)
     if slight := [label for label in dict.fromkeys(slight) if label not in told]:
-        yield words.say("Under 2% each: {names}.", names=words.join(map(words.inside, slight)))
+        yield words.say(
+            "Moving these forecasts by under 2% each: {names}.", names=words.join(map(words.inside, slight))
+        )
     if told or slight:
         kinds = outside.loc[outside["label"].isin([*told, *slight]), "kind"].unique()
         yield from _evidence(words, effects, series.disease, [*told, *slight], list(kinds))

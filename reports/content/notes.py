@@ -104,6 +104,8 @@ def _late(scope: Scope) -> Iterator[str]:
         yield words.say("{names}: the latest count is for {month}.", names=names, month=words.month(month))
     if scope.snapshot.late:
         yield words.say("A missing count is left out of this month’s sums, and is never taken as zero.")
+    if scope.counts.nowcasts or scope.counts.may_rise:
+        yield words.say("Recent counts may still rise as late reports come in.")
 
 
 def _retired(scope: Scope) -> Iterator[str]:

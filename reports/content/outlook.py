@@ -19,6 +19,7 @@ EVENTS_FORECAST = 2
 class Prospects:
     def __init__(self, scope: Scope, findings: Findings, track: TrackRecord) -> None:
         self.scope, self.findings, self.track = scope, findings, track
+        self._on_growth = scope.words.say("While an epidemic grows, forecasts are often too low.")
 
     def direction(self, members: Sequence[Series]) -> str:
         """`up` or `down` if next month is 10% away, three times in four, and nothing speaks against it."""
@@ -53,7 +54,7 @@ class Prospects:
                     "Last month’s forecasts were too low in many regions, and this one may be too."
                 )
             return words.say("Last month’s forecasts were too high in many regions, and this one may be too.")
-        return words.say("While an epidemic grows, forecasts are often too low.")
+        return self._on_growth
 
     def season(self, members: Sequence[Series]) -> str:
         return season_ahead(self.scope, members, self.lean(members))
@@ -64,10 +65,12 @@ class Prospects:
         leading = [one for event in found if not event.minor and (one := self._forecast_part(event))]
         leading = leading[:EVENTS_FORECAST]
         told = {caseload.members[0].disease for caseload in leading}
-        sentences = []
+        sentences: list[str] = []
         for one in leading:
-            season = self.season(one.members) if one is leading[0] else ""
-            sentences += [self._expected(one), self.caution(one.members), season]
+            caution = self.caution(one.members)
+            if caution == self._on_growth:  # it holds for both, so it follows the second
+                sentences = [sentence for sentence in sentences if sentence != caution]
+            sentences += [self._expected(one), caution, self.season(one.members) if one is leading[0] else ""]
         sentences += [*self._passing(), *self._largest_rise(told)]
         if sentences:
             return words.paragraph(sentences)

@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from math import ceil
 
-from reports.content.messages import MOST_EVENTS, KeyMessages
+from reports.content.messages import KeyMessages
 
-# In millimetres, measured from bulletin.css and rounded up. Laying the page out twice would double the time.
+# In millimetres, measured from bulletin.css and rounded up. The estimate saves laying most pages out twice.
 ROOM = 264 - 31 - 2 * 13  # without the header and two headings
 TILE_ROW = 29
 LINE, SMALL_LINE, GAP = 4.4, 3.9, 2.4
@@ -14,12 +14,14 @@ LINE, SMALL_LINE, GAP = 4.4, 3.9, 2.4
 BESIDE_A_CHART, FULL_WIDTH, SMALL_PRINT = 84, 108, 100
 
 
-def fitted(with_room: Callable[[int], KeyMessages], tile_rows: int, other_text: Iterable[str]) -> KeyMessages:
+def fitted(
+    with_room: Callable[[int], KeyMessages], most: int, tile_rows: int, other_text: Iterable[str]
+) -> KeyMessages:
     """`with_room` gives the messages if so many events are told in full."""
     rest = TILE_ROW * tile_rows + sum(
         SMALL_LINE * _lines(text, SMALL_PRINT) + 1 for text in other_text if text
     )
-    for room in range(MOST_EVENTS, 0, -1):
+    for room in range(most, 0, -1):
         messages = with_room(room)
         if _height(messages) + rest <= ROOM:
             break

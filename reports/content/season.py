@@ -39,7 +39,7 @@ def _total(scope: Scope, span: SpanForecast) -> Iterator[str]:
         )
     if span.year_before is not None:
         before = words.say("about {cases}", cases=words.about(span.year_before))
-        yield words.say("The one before had {before}.", before=before)
+        yield words.say("A year earlier there were {before}.", before=before)
     chance = span.chance_above_record or 0
     # With one earlier year, a record is no more than passing it.
     if chance >= RECORD_WORTH_TELLING and span.first_month - 36 >= scope.snapshot.panel.months[0]:

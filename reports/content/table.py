@@ -100,12 +100,19 @@ def row(scope: Scope, outlook: Prospects, name: str, members: list[Series], *, i
         indented,
         scope.caseload(members),
         counts.rate(members),
-        next((status for status in ("new", "stronger", "ongoing") if status in statuses), ""),
+        _status(statuses, scope.caseload(members)),
         last if last < scope.month else None,
         all(series in scope.snapshot.not_reported for series in members),
         outlook.direction(members),
         _next_month(scope, members),
     )
+
+
+def _status(statuses: set[str], caseload: Caseload) -> str:
+    """An event that reaches one more region is not new."""
+    if len(statuses) > 1:
+        return "stronger" if caseload.trend > 0 else "ongoing"
+    return min(statuses, default="")
 
 
 def _always_zero(row: Row) -> bool:

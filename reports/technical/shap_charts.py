@@ -35,7 +35,7 @@ def waterfall_chart(dossier: Dossier) -> Markup:
     axes.vlines(ends, np.arange(len(steps)), np.arange(len(steps)) + 1, color=charts.GREY, linewidth=0.5)
     axes.plot(ends[[0, -1]], [0, len(steps)], "D", color=charts.INK, ms=3.5)
     first, last = (f"{end:z.2f} = {np.expm1(end):z,.0f} cases" for end in ends[[0, -1]])
-    texts = [first, *(f"{move:+z.3f} ({np.expm1(move):+z.0%})" for move in moves), last]
+    texts = [first, *(f"{move:+z.3f} ({np.expm1(move):+z.1%})" for move in moves), last]
     rights = [ends[0], *np.maximum(ends[:-1], ends[1:]), ends[-1]]
     for row, (right, text) in enumerate(zip(rights, texts, strict=True)):
         axes.annotate(text, (right, row), (5, 0), textcoords="offset points", va="center")

@@ -15,7 +15,7 @@ from casecast.workspace import Workspace
 from reports.errors import ReportError
 from reports.language import rounded
 from reports.pdf import render_pdf
-from tests.support.bulletins import draft_of, make_facts, pdf_pages, pdf_text
+from tests.support.bulletins import draft_of, make_facts, page_one, pdf_pages, pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
 SIMULATED = "[bulletin]\nsimulated = true\n"
@@ -194,3 +194,12 @@ def test_computed_totals_are_neither_districts_nor_a_source(casecast, tmp_path, 
     assert f"Disease bulletin{place}, December 2023" in text
     assert "4 regions" in text
     assert "Case counts: as reported since January 2019" in text
+
+
+def test_a_month_that_was_never_forecast_is_assessed_for_its_bulletin(casecast, tmp_path):
+    cases = case_table([20] * 46 + [900, 20])
+    folder = make_workspace(tmp_path, cases, settings="[bulletin]\npanels = 0")
+    casecast("ingest", "-w", folder)
+    casecast("report", "-w", folder, "--month", cases["month"].iloc[-2])
+    assert "could not be assessed" not in page_one(folder)
+    assert "highest month on record" in page_one(folder)

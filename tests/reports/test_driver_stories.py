@@ -87,7 +87,7 @@ def test_a_story_uses_only_values_that_the_models_could_see():
 def test_each_driver_has_its_own_evidence(verdict, sentence):
     text = panel({"rain": np.log(1.3), "wind": -0.015}, verdict=verdict)
     assert sentence in text
-    assert "Under 2% each: wind." in text
+    assert "Moving these forecasts by under 2% each: wind." in text
     assert "Not yet shown to improve this disease’s forecasts here: wind." in text
 
 

@@ -1,7 +1,11 @@
+from io import BytesIO
+
 import pytest
+from pypdf import PdfReader
 
 from reports.editor import EditorFile
 from reports.errors import ReportError
+from reports.printing import print_bulletin
 from reports.settings import Audience
 from tests.support.bulletins import draft_of, make_facts, page_text, signal, steady
 from tests.support.workspaces import case_table
@@ -72,3 +76,16 @@ def test_an_edit_for_one_of_an_events_regions_leaves_the_rest_of_its_message():
     text = draft_of(facts, editor={"messages": edits}).text
     assert "900 cases in December" in text
     assert "led by South (300; usually 100) and West (200; usually 100). West: A backlog." in text
+
+
+def test_page_one_tells_fewer_events_where_the_text_is_wider_than_estimated(facts):
+    def with_comment(words):
+        editor = {"comments": [{"text": "WWWWWWWWW " * words}]}
+        return lambda most: draft_of(facts, editor=editor, most_events=most)
+
+    draft, pdf = print_bulletin(with_comment(120), None, pytest.fail)
+    assert draft.events_told < with_comment(120)(5).events_told
+    assert "Since last month" in PdfReader(BytesIO(pdf)).pages[0].extract_text()
+    assert print_bulletin(with_comment(120), draft.digest, pytest.fail) == (draft, None)
+    print_bulletin(with_comment(399), None, (warnings := []).append)
+    assert "Shorten the editor's text" in warnings[0]

@@ -146,3 +146,16 @@ def test_a_crowded_page_one_is_still_one_page(tmp_path, language):
     assert 'class="changes"' in front
     (tmp_path / "front.pdf").write_bytes(render_pdf(front))
     assert len(pdf_pages(tmp_path / "front.pdf")) == 1
+
+
+def test_an_event_that_reaches_one_more_region_is_not_called_new():
+    tables = [steady("X", 900, 900, region=region) for region in ("North", "South")]
+    signals = [signal("X", "record", status="ongoing"), signal("X", "record", region="South", status="new")]
+    table = page_text(draft_of(make_facts(*tables, signals=signals))).split("All diseases")[1]
+    assert table.split("(likely range)")[1].split()[:2] == ["X", "Ongoing"]
+
+
+def test_a_chart_marks_a_month_that_lacks_its_count():
+    for last_month, marked in (None, True), (60, False):
+        draft = draft_of(make_facts(steady("X", last_month, 100)), settings={"panels": 1})
+        assert ('<i class="gap">' in draft.pages) == marked

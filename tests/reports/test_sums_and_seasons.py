@@ -43,7 +43,7 @@ def test_a_sharp_season_is_told_with_the_last_one_and_its_peak():
     assert season["year_before"] == 2 * WINTER.sum()
     about = Words().about(season["median"])
     assert f"The season from July 2023 to June 2024 will probably come to about {about} " in page_text(draft)
-    assert "The one before had about 4,600." in page_text(draft)
+    assert "A year earlier there were about 4,600." in page_text(draft)
     assert "The peak will probably be in February." in page_text(draft)
     assert rows_of_type(draft, "peak").set_index("month")["chance"].idxmax() == "2024-02"
 

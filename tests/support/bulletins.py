@@ -20,6 +20,7 @@ from forecasting.panel import cut
 from forecasting.snapshot import Lineage, Snapshot
 from forecasting.totals import Totals
 from reports.compose import compose
+from reports.content.messages import MOST_EVENTS
 from reports.editor import EditorFile
 from reports.facts import seen_by
 from reports.settings import Audience, BulletinSettings
@@ -137,12 +138,12 @@ def steady(disease, *last, level=100, **where):
     return case_table([level] * (48 - len(last)) + list(last), disease=disease, **where)
 
 
-def draft_of(facts, *, editor=None, settings=None, outlines=None, **audience):
+def draft_of(facts, *, editor=None, settings=None, outlines=None, most_events=MOST_EVENTS, **audience):
     """Without panels unless the settings ask for them, since charts take most of the time."""
     reader = Audience(name="Office", **audience)
     chosen = BulletinSettings(**{"panels": 0} | (settings or {}))
     edits = EditorFile.model_validate(editor or {})
-    return compose(seen_by(facts, reader, chosen), reader, chosen, edits, outlines or {})
+    return compose(seen_by(facts, reader, chosen), reader, chosen, edits, outlines or {}, most_events)
 
 
 def newest_pdf(folder):
