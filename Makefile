@@ -4,6 +4,8 @@ BIN := .venv/bin
 # The optional parts that `make test` installs beside the test tools. `make test-all` installs them all.
 EXTRAS ?= dev
 ALL_EXTRAS := dev,dask,chronos,prophet
+# Three workers keep two cores busy while one waits for a server. Reordered, the longest files would start last.
+SLOW_PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 .PHONY: demo install test test-slow test-all lint system servers constraints dictionary sample-store
 
@@ -16,10 +18,11 @@ test: lint
 	$(BIN)/pytest -n 2 -m "not slow"
 
 test-slow: system .venv/installed-$(ALL_EXTRAS) servers
-	$(BIN)/pytest -n 2 --dist loadfile -m slow --durations 10
+	$(SLOW_PYTEST) -m slow
 
 test-all:
-	$(MAKE) test test-slow EXTRAS=$(ALL_EXTRAS)
+	$(MAKE) lint servers EXTRAS=$(ALL_EXTRAS)
+	$(SLOW_PYTEST)
 
 lint: system .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .

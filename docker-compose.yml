@@ -1,12 +1,10 @@
 # Run scripts/make-env.sh first. docs/operations.md has the steps.
 name: casecast
 
+# The service `migrate` builds the one image, so that all services run the same code.
 x-image: &image
-  build:
-    context: .
-    args:
-      TORCH_INDEX: ${TORCH_INDEX:?run scripts/make-env.sh}
-      WORKSPACE_UID: ${WORKSPACE_UID:?run scripts/make-env.sh}
+  image: casecast
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -24,6 +22,9 @@ x-airflow: &airflow
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: admin:admin
     AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "300"
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:${POSTGRES_PASSWORD:?run scripts/make-env.sh}@postgres:5432/airflow
+    # Tasks and health checks must reach the API server directly. Programs differ in which spelling they read.
+    NO_PROXY: &direct api-server,127.0.0.1,${NO_PROXY:-${no_proxy:-}}
+    no_proxy: *direct
   volumes:
     - airflow:/opt/airflow
     - ${WORKSPACE:?run scripts/make-env.sh}:/workspace
@@ -52,6 +53,13 @@ services:
 
   migrate:
     <<: *airflow
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS:-}
+        PIP_INDEX_URL: ${PIP_INDEX_URL:-}
+        TORCH_INDEX: ${TORCH_INDEX:-}
+        WORKSPACE_UID: ${WORKSPACE_UID:?run scripts/make-env.sh}
     command: airflow db migrate
     restart: "no"
     depends_on:

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Usage: make-env.sh WORKSPACE TORCH_INDEX. Writes the .env of docker-compose.yml, with new random secrets.
+# Usage: make-env.sh WORKSPACE [TORCH_INDEX]. Writes the .env of docker-compose.yml, with new random secrets.
 set -eu
-[ $# = 2 ] || { echo "Usage: $0 WORKSPACE TORCH_INDEX" >&2; exit 2; }
+[ $# = 1 ] || [ $# = 2 ] || { echo "Usage: $0 WORKSPACE [TORCH_INDEX]" >&2; exit 2; }
 [ ! -e .env ] || { echo ".env exists. The database depends on its secrets, so it is left as it is." >&2; exit 1; }
 
 secret() { head -c 32 /dev/urandom | base64 | tr '+/' '-_'; }
@@ -16,7 +16,6 @@ umask 077
 cat > .env <<END
 WORKSPACE='$(cd "$1" && pwd)'
 WORKSPACE_UID=$owner
-TORCH_INDEX='$2'
 POSTGRES_PASSWORD=$(secret | tr -d =)
 AIRFLOW_FERNET_KEY=$(secret)
 AIRFLOW_JWT_SECRET=$(secret)$(secret)
@@ -25,5 +24,12 @@ AIRFLOW_API_SECRET=$(secret)
 # CASECAST_SMTP_USER=''
 # CASECAST_SMTP_PASSWORD=''
 # CASECAST_OAUTH_SECRET=''
+# Extras for the image beside dask, such as 'chronos,prophet'.
+EXTRAS=''
+# Mirrors, where the build cannot reach PyPI or PyTorch's CPU index.
+PIP_INDEX_URL=''
+TORCH_INDEX='${2:-}'
+# With this line, Dask starts and is upgraded together with the other services.
+# COMPOSE_PROFILES=dask
 END
 echo "Wrote .env."

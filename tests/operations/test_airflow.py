@@ -1,4 +1,5 @@
 import io
+import shutil
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -28,15 +29,27 @@ def pdf_text(message):
     return " ".join(" ".join(page.extract_text() for page in pages).split())
 
 
-def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, inbox):
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    execute("airflow", "db", "migrate", env=environment(folder, ""))
+    return folder
+
+
+@pytest.fixture
+def home(migrated, tmp_path):
+    """A folder for Airflow, with an empty database."""
+    return shutil.copytree(migrated, tmp_path / "airflow", ignore=shutil.ignore_patterns("*.cfg", "logs"))
+
+
+def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, home, inbox):
     schedule = f'[schedule]\nretries = 0\noperator = ["{OPERATOR}"]\n'
     second = f'[[audiences]]\nname = "{AWKWARD}"\nto = ["clinics@example.org"]'
     workspace = make_workspace(
         tmp_path / "work space", settings=schedule + mail_settings(inbox.port) + second
     )
     inbox.refused = {"clinics@example.org"}
-    env = environment(tmp_path / "airflow", workspace)
-    execute("airflow", "db", "migrate", env=env)
+    env = environment(home, workspace)
 
     execute("airflow", "dags", "test", "casecast_monthly", env=env, code=1)
 
@@ -48,12 +61,11 @@ def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, in
     assert sorted(query(workspace, "select status from deliveries")) == [("failed",)] + [("sent",)] * 3
 
 
-def test_a_task_that_hangs_is_killed_with_its_command(tmp_path):
+def test_a_task_that_hangs_is_killed_with_its_command(tmp_path, home):
     workspace = make_workspace(
         tmp_path / "workspace", settings="[schedule]\nretries = 0\ntimeout_hours = 0.002"
     )
-    env = environment(tmp_path / "airflow", workspace)
-    execute("airflow", "db", "migrate", env=env)
+    env = environment(home, workspace)
     command = "airflow", "dags", "test", "casecast_backfill", "--conf", '{"origins": "2023-01"}'
     with workspace_lock(Workspace.open(workspace)):  # left alive, the command would wait here for ever
         assert "Timeout" in execute(*command, env=env, code=1).stdout
@@ -105,7 +117,7 @@ path = "rain.csv"
 cron = "{cron}"
 timezone = "{ZONE}"
 wait_days = {wait_days}
-check_every_hours = 0.003
+check_every_hours = 0.001
 retries = 1
 retry_minutes = 0
 operator = ["{OPERATOR}"]

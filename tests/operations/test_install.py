@@ -5,16 +5,17 @@ import re
 import shutil
 import sys
 import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import grimp
 import pandas as pd
 import pytest
 from pypdf import PdfReader
 
 from tests.support.programs import ROOT, execute
 from tests.support.workspaces import make_workspace, query
-
-pytestmark = pytest.mark.slow
 
 PACKAGES = "casecast", "etl", "forecasting", "reports", "warehouse"
 SHIPPED_AT = {name: name for name in PACKAGES} | {"sql": "warehouse/sql", "dags": "casecast/dags"}
@@ -36,6 +37,7 @@ def source(tmp_path_factory):
 
 
 def install(folder, requirement, source):
+    """Also checks that every file has arrived, so what runs from one install runs from the other."""
     execute(sys.executable, "-m", "venv", "--without-pip", folder)
     python = folder / "bin" / "python"
     execute(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement, env=CLEAN)
@@ -57,35 +59,31 @@ def install(folder, requirement, source):
     return casecast
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def from_wheel(source, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     execute(sys.executable, "-m", "build", "--outdir", folder, source, env=CLEAN)
     return install(folder / "venv", next(folder.glob("*.whl")), source)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def from_git(source, tmp_path_factory):
     return install(tmp_path_factory.mktemp("git"), f"git+{source.as_uri()}", source)
 
 
-@pytest.fixture(params=["from_wheel", "from_git"])
-def installed(request):
-    return request.getfixturevalue(request.param)
+@pytest.mark.slow
+def test_the_wheel_runs_the_demo_with_the_pretrained_weights(from_wheel, tmp_path):
+    from_wheel("demo", tmp_path)
+
+    assert list(tmp_path.glob("bulletins/*/*.pdf"))
+    assert ("neural_pooled",) in query(tmp_path, "select distinct model from forecasts where issued")
+    assert query(tmp_path, "select model, message from model_fits where status = 'failed'") == []
 
 
-def test_it_runs_the_demo(installed, tmp_path_factory):
-    folder = tmp_path_factory.getbasetemp() / "installed-demo"  # the second install reuses the first's fits
-    shutil.rmtree(folder / "bulletins", ignore_errors=True)
-    installed("demo", folder)
-
-    assert list(folder.glob("bulletins/*/*.pdf"))
-    assert query(folder, "select count(*) > 0 from forecasts where issued") == [(True,)]
-
-
-def test_it_writes_a_real_panel_s_bulletin_in_chinese(installed, shared, tmp_path):
+@pytest.mark.slow
+def test_from_git_it_writes_a_real_panel_s_bulletin_in_chinese(from_git, shared, tmp_path):
     cases = pd.read_csv(shared / "benchmark/panels/china.csv").query("disease in ['Brucellosis', 'HFRS']")
-    installed("run", "-w", make_workspace(tmp_path, cases, settings='[bulletin]\nlanguage = "zh"'))
+    from_git("run", "-w", make_workspace(tmp_path, cases, settings='[bulletin]\nlanguage = "zh"'))
 
     (pdf,) = tmp_path.glob("bulletins/2026-04/*.pdf")
     assert "2026年4月" in PdfReader(pdf).pages[0].extract_text().replace(" ", "")
@@ -94,3 +92,18 @@ def test_it_writes_a_real_panel_s_bulletin_in_chinese(installed, shared, tmp_pat
 def test_the_image_is_given_all_that_the_wheel_needs():
     allowed = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M)
     assert {*SHIPPED_AT, "pyproject.toml", "README.md"} <= set(allowed)
+
+
+def test_what_is_imported_is_declared_and_nothing_else():
+    def plain(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-").removesuffix("-cpu")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [
+        one for name, extra in project["optional-dependencies"].items() if name != "dev" for one in extra
+    ]
+    graph = grimp.build_graph(*PACKAGES, include_external_packages=True, cache_dir=None)
+    modules = {name.split(".")[0] for name in graph.modules} - {*PACKAGES, *sys.stdlib_module_names}
+    providers = {"chronos": ["chronos-forecasting"]} | packages_distributions()  # an extra may be absent
+    imported = {plain(providers.get(module, [module])[0]) for module in modules}
+    assert imported | {"pytz"} == set(map(plain, project["dependencies"] + extras))

@@ -30,13 +30,13 @@ def environment(home, workspace):
     }
 
 
-def compose_services(folder):
+def compose_services(folder, **variables):
     """What Compose makes of the file, after the set-up that the docs give."""
     folder.mkdir(exist_ok=True)
     shutil.copy(ROOT / "docker-compose.yml", folder)
-    execute(ROOT / "scripts" / "make-env.sh", "workspace", "https://example.org/cpu", cwd=folder)
-    config = execute(program("docker-compose"), "--profile", "dask", "config", "--format", "json", cwd=folder)
-    return json.loads(config.stdout)["services"]
+    execute(ROOT / "scripts" / "make-env.sh", "workspace", cwd=folder)
+    command = program("docker-compose"), "--profile", "dask", "config", "--format", "json"
+    return json.loads(execute(*command, cwd=folder, env=variables).stdout)["services"]
 
 
 def listening(port):
@@ -109,16 +109,20 @@ def airflow(folder, workspace):
     home, port = folder / "airflow", free_port()
     url = f"http://127.0.0.1:{port}"
     with ExitStack() as stack:
+        # A proxy that refuses everything, which the services must therefore leave out.
+        proxy = stack.enter_context(socket.socket())
+        proxy.bind(("127.0.0.1", 0))
         password = services["postgres"]["environment"]["POSTGRES_PASSWORD"]
         database = stack.enter_context(postgres(folder / "postgres.log", password))
 
         def settings(name):
             local = {
-                key: value.replace("@postgres:5432", f"@127.0.0.1:{database}").replace(
-                    "http://api-server:8080", url
-                )
+                key: value.replace("@postgres:5432", f"@127.0.0.1:{database}")
+                .replace("api-server:8080", f"api-server:{port}")
+                .replace("api-server", "localhost")
                 for key, value in services[name]["environment"].items()
             }
+            local["http_proxy"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
             address = {"AIRFLOW__API__HOST": "127.0.0.1", "AIRFLOW__API__PORT": str(port)}
             return environment(home, workspace) | local | address
 
