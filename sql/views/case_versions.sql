@@ -29,4 +29,3 @@ comment on column case_versions.cases is 'Cases in this version; NULL if withdra
 comment on column case_versions.previous_cases is 'Cases in the version before.';
 comment on column case_versions.deaths is 'Deaths in this version; NULL if withdrawn.';
 comment on column case_versions.withdrawn is 'True if the source no longer had this month.';
-comment on column case_versions.known_at is 'When this version was loaded.';

@@ -16,4 +16,3 @@ comment on column cases.estimated is 'True if weekly counts were shared out betw
 comment on column cases.flag is 'NULL, `outlier` (far out of line with earlier months) or `apparently not reported` (as `status` says).';
 comment on column cases.status is
     'reported; incomplete (the count is a floor); or not_reported (a zero that is not believed). Only `reported` is scored.';
-comment on column cases.known_at is 'When this version was loaded.';

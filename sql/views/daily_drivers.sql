@@ -6,4 +6,3 @@ comment on view daily_drivers is 'One row per region, variable and day, for the 
 comment on column daily_drivers.variable is 'The driver''s name, as in `drivers`.';
 comment on column daily_drivers.day is 'The day.';
 comment on column daily_drivers.value is 'The day''s value.';
-comment on column daily_drivers.known_at is 'When this version was loaded.';

@@ -6,7 +6,6 @@ qualify event_id = max(event_id) over (partition by origin, version, audience, r
 comment on view deliveries is 'One row per bulletin (month, version, audience) and recipient.';
 comment on column deliveries.month is 'The month that the bulletin reports on.';
 comment on column deliveries.version is 'The bulletin''s version: 1, then one more for each correction.';
-comment on column deliveries.audience is 'The audience''s name in the settings.';
 comment on column deliveries.recipient_id is 'Stands for one mail address, and does not reveal it.';
 comment on column deliveries.status is 'sent (the server took it), failed, held (waits for approval) or unknown (it may or may not have left).';
 comment on column deliveries.message is 'Why it was not sent.';

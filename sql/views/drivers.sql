@@ -6,4 +6,3 @@ comment on view drivers is 'One row per region, variable and month, with the lat
 comment on column drivers.variable is 'The driver''s name.';
 comment on column drivers.value is 'The month''s value. Days and weeks are summed for amounts such as rain, and otherwise averaged.';
 comment on column drivers.unit is 'The unit, where the source or the settings state it.';
-comment on column drivers.known_at is 'When this version was loaded.';

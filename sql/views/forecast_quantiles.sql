@@ -14,5 +14,4 @@ from forecast_versions
 where shown;
 
 comment on view forecast_quantiles is 'One row per region, disease, model, origin, horizon and quantile.';
-comment on column forecast_quantiles.quantile is 'The level: 0.01, 0.025, 0.05 to 0.95 in steps of 0.05, 0.975 or 0.99.';
 comment on column forecast_quantiles.value is 'The forecast at that level, in cases.';

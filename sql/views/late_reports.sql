@@ -7,4 +7,3 @@ comment on view late_reports is
 comment on column late_reports.method is 'The highest-ranked of the methods that raised the signal; see `signals`.';
 comment on column late_reports.cases is 'The month''s cases, as the bulletin knew them.';
 comment on column late_reports.origin is 'The month that the bulletin reports on.';
-comment on column late_reports.audience is 'The audience''s name in the settings.';

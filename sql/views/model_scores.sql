@@ -76,6 +76,3 @@ comment on column model_scores.wis is 'Mean weighted interval score, in cases.';
 comment on column model_scores.log_wis is 'Mean weighted interval score of log(1 + cases).';
 comment on column model_scores.relative_wis is 'WIS over seasonal naive''s on the same forecasts; below 1 is better.';
 comment on column model_scores.relative_log_wis is 'The same for log WIS.';
-comment on column model_scores.coverage50 is 'Share of counts in the 50% interval, from 0 to 1.';
-comment on column model_scores.coverage80 is 'Share of counts in the 80% interval, from 0 to 1.';
-comment on column model_scores.coverage95 is 'Share of counts in the 95% interval, from 0 to 1.';

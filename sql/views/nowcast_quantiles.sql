@@ -15,5 +15,4 @@ where shown;
 comment on view nowcast_quantiles is
     'One row per region, disease, origin, horizon and quantile. Where nothing more is expected, each quantile is the count.';
 comment on column nowcast_quantiles.horizon is '0 for the origin, -1 for the month before it, and so on.';
-comment on column nowcast_quantiles.quantile is 'The level: 0.01, 0.025, 0.05 to 0.95 in steps of 0.05, 0.975 or 0.99.';
 comment on column nowcast_quantiles.value is 'The final count at that level, in cases.';

@@ -18,5 +18,3 @@ comment on column nowcast_scores.n is 'The number of nowcasts scored.';
 comment on column nowcast_scores.me is 'Mean error, in cases; positive if the nowcasts were too low.';
 comment on column nowcast_scores.log_wis is 'Mean weighted interval score of log(1 + cases).';
 comment on column nowcast_scores.relative_log_wis is 'Log WIS over that of the counts as reported; below 1 is better.';
-comment on column nowcast_scores.coverage80 is 'Share of counts in the 80% interval, from 0 to 1.';
-comment on column nowcast_scores.coverage95 is 'Share of counts in the 95% interval, from 0 to 1.';

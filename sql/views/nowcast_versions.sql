@@ -30,13 +30,7 @@ select
     horizon::integer as horizon,
     (origin + to_months(horizon))::date as month,
     reported,
-    quantiles[12] as median,
-    quantiles[7] as lower50,
-    quantiles[17] as upper50,
-    quantiles[4] as lower80,
-    quantiles[20] as upper80,
-    quantiles[2] as lower95,
-    quantiles[22] as upper95,
+    median, lower50, upper50, lower80, upper80, lower95, upper95,
     basis,
     (origin + to_months(horizon + months_to_settle))::date as settles_by,
     version is not null as issued,
@@ -46,7 +40,7 @@ select
     set_id,
     quantiles,
     coalesce(gone or restated > load_id, false) as outdated
-from filled
+from history.with_ranges('filled')
 inner join sets using (set_id)
 left join changed using (region, disease);
 
@@ -56,4 +50,3 @@ comment on column nowcast_versions.median is 'The median of the final count, in 
 comment on column nowcast_versions.settles_by is 'Once the series has a count for this month, hardly any more reports are expected.';
 comment on column nowcast_versions.shown is 'True for the version that `nowcasts` shows.';
 comment on column nowcast_versions.set_id is 'The same for the nowcasts that were stored together.';
-comment on column nowcast_versions.quantiles is 'All 23 quantiles, in cases, from 0.01 to 0.99.';

@@ -7,13 +7,7 @@ select
     first_month,
     last_month,
     observed,
-    quantiles[12] as median,
-    quantiles[7] as lower50,
-    quantiles[17] as upper50,
-    quantiles[4] as lower80,
-    quantiles[20] as upper80,
-    quantiles[2] as lower95,
-    quantiles[22] as upper95,
+    median, lower50, upper50, lower80, upper80, lower95, upper95,
     year_before,
     record,
     chance_above_last,
@@ -24,7 +18,7 @@ select
     quantiles,
     outdated
 from model_fits
-inner join history.spans using (fit_id)
+inner join history.with_ranges('history.spans') using (fit_id)
 where shown;
 
 comment on view span_forecasts is
@@ -35,4 +29,3 @@ comment on column span_forecasts.year_before is
 comment on column span_forecasts.record is 'The highest such sum of any earlier year.';
 comment on column span_forecasts.chance_above_last is 'The chance, from 0 to 1, that the sum exceeds `year_before`.';
 comment on column span_forecasts.chance_above_record is 'The chance, from 0 to 1, that the sum exceeds `record`.';
-comment on column span_forecasts.quantiles is 'All 23 quantiles, in cases, from 0.01 to 0.99.';
