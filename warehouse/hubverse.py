@@ -3,16 +3,19 @@
 import json
 from pathlib import Path
 
+from forecasting.quantiles import LEVELS
 from warehouse.errors import WarehouseError
 from warehouse.scripts import query_text
 from warehouse.store import Connection
 
 TEAM = "casecast"
 SCHEMAS = "https://raw.githubusercontent.com/hubverse-org/schemas/main/v6.0.0"
+LONGEST_TARGET_NAME = 100
 TASK_IDS = "reference_date", "target", "horizon", "location", "target_end_date"
 
 
 def export_hub(connection: Connection, folder: Path, *, issued_only: bool) -> None:
+    connection.execute(query_text("hub_targets"))
     connection.execute(query_text("hub_forecasts"), {"issued_only": issued_only})
     files = connection.execute("select distinct model, reference_date from hub_forecasts").fetchall()
     if not files:
@@ -26,8 +29,10 @@ def export_hub(connection: Connection, folder: Path, *, issued_only: bool) -> No
     for model in {model for model, _ in files}:
         metadata = {"team_abbr": TEAM, "model_abbr": model}
         _write(folder / "model-metadata" / f"{TEAM}-{model}.yml", metadata)  # JSON is YAML too
-    values = {column: _values(connection, column) for column in (*TASK_IDS, "output_type_id")}
-    for name, config in {"admin": _ADMIN, "tasks": _tasks(values), "target-data": _TARGET_DATA}.items():
+    values = {column: _values(connection, column) for column in TASK_IDS}
+    diseases = dict(connection.execute("select target, disease from hub_targets").fetchall())
+    configs = {"admin": _ADMIN, "tasks": _tasks(values, diseases), "target-data": _TARGET_DATA}
+    for name, config in configs.items():
         _write(
             folder / "hub-config" / f"{name}.json",
             {"schema_version": f"{SCHEMAS}/{name}-schema.json"} | config,
@@ -35,7 +40,14 @@ def export_hub(connection: Connection, folder: Path, *, issued_only: bool) -> No
     _write(folder / "hub-config" / "model-metadata-schema.json", _MODEL_METADATA)
 
 
-_ADMIN: dict = {"name": "casecast forecasts", "maintainer": TEAM, "file_format": ["csv"], "timezone": "UTC"}
+_ADMIN: dict = {
+    "name": "casecast forecasts",
+    "maintainer": TEAM,
+    "contact": {},  # required, but for whoever hosts the hub to fill in
+    "repository": {},
+    "file_format": ["csv"],
+    "timezone": "Atlantic/Reykjavik",  # UTC all year; the schema allows only the zones of places
+}
 _TARGET_DATA: dict = {
     "observable_unit": ["target_end_date", "target", "location"],
     "date_col": "target_end_date",
@@ -49,16 +61,16 @@ _MODEL_METADATA = {
 }
 
 
-def _tasks(values: dict[str, list]) -> dict:
+def _tasks(values: dict[str, list], diseases: dict[str, str]) -> dict:
     quantile = {
-        "output_type_id": {"required": values["output_type_id"]},
+        "output_type_id": {"required": LEVELS.tolist()},
         "is_required": True,
         "value": {"type": "double", "minimum": 0},
     }
     task = {
         "task_ids": {name: {"required": None, "optional": values[name]} for name in TASK_IDS},
         "output_type": {"quantile": quantile},
-        "target_metadata": [_target(disease) for disease in values["target"]],
+        "target_metadata": [_target(target, diseases[target]) for target in values["target"]],
     }
     only_round = {
         "round_id_from_variable": True,
@@ -69,12 +81,13 @@ def _tasks(values: dict[str, list]) -> dict:
     return {"rounds": [only_round], "output_type_id_datatype": "double"}
 
 
-def _target(disease: str) -> dict:
+def _target(target: str, disease: str) -> dict:
     return {
-        "target_id": disease,
-        "target_name": f"Monthly cases of {disease}",
+        "target_id": target,
+        "target_name": f"Monthly cases of {disease}"[:LONGEST_TARGET_NAME],
+        "description": disease,
         "target_units": "count",
-        "target_keys": {"target": disease},
+        "target_keys": {"target": target},
         "target_type": "continuous",
         "is_step_ahead": True,
         "time_unit": "month",

@@ -1,5 +1,13 @@
 copy (
-    select reference_date, target, horizon, location, target_end_date, output_type, output_type_id, value
+    select
+        reference_date,
+        target,
+        horizon,
+        location,
+        target_end_date,
+        'quantile' as output_type,
+        unnest(quantile_levels()) as output_type_id,
+        unnest(quantiles) as value
     from hub_forecasts
     where model = $model and reference_date = $reference_date
 ) to $path

@@ -1,10 +1,12 @@
+import json
+
 import hubdata
 import pandas as pd
 import pytest
 from hubdata.create_target_data_schema import TargetType
 
 from tests.support.history import REGIONS
-from tests.support.workspaces import query, query_frame
+from tests.support.workspaces import case_table, make_workspace, query, query_frame, seasonal_counts
 
 IN_A_SPREADSHEET = {"01", "NA", "'=Đắk Lắk"}
 
@@ -48,6 +50,29 @@ def test_hubdata_reads_the_hub(casecast, with_history, tmp_path):
     observed = hubdata.connect_target_data(tmp_path, TargetType.TIME_SERIES).to_table().to_pandas()
     assert set(observed["location"]) == IN_A_SPREADSHEET
     assert [(observed["observation"].sum(),)] == query(with_history, "select sum(cases) from cases")
+
+
+def test_a_hub_keeps_its_schema_s_limits_and_scores_only_believed_counts(casecast, tmp_path):
+    diseases = [f"Severe fever with thrombocytopenia syndrome{', of late' * 9}, type {n}" for n in "AB"]
+    counts = seasonal_counts()
+    counts[-5] = 0
+    tables = case_table(counts, disease=diseases[0]), case_table(seasonal_counts(seed=1), disease=diseases[1])
+    folder, hub = make_workspace(tmp_path / "workspace", pd.concat(tables)), tmp_path / "hub"
+    for command in ["ingest"], ["forecast"], ["publish"], ["export", hub, "--format", "hubverse"]:
+        casecast(*command, "-w", folder)
+
+    admin, tasks = (json.loads((hub / f"hub-config/{name}.json").read_text()) for name in ("admin", "tasks"))
+    assert {"contact", "repository"} <= admin.keys()
+    assert "/" in admin["timezone"]
+    (task,) = tasks["rounds"][0]["model_tasks"]
+    targets = {one["target_id"]: one for one in task["target_metadata"]}
+    assert sorted(one["description"] for one in targets.values()) == diseases
+    assert all(len(target) <= 30 and len(one["target_name"]) <= 100 for target, one in targets.items())
+    output = hubdata.connect_hub(hub).to_table().to_pandas()
+    assert set(output["output_type_id"]) == set(task["output_type"]["quantile"]["output_type_id"]["required"])
+    observed = pd.read_csv(hub / "target-data/time-series.csv")
+    assert set(output["target"]) == set(observed["target"]) == set(targets)
+    assert (len(observed), 0 in set(observed["observation"])) == (2 * len(counts) - 1, False)
 
 
 def test_an_export_replaces_nothing_and_a_failed_one_leaves_nothing(casecast, issued):
