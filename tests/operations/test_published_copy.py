@@ -63,9 +63,7 @@ def test_the_python_example_in_the_docs_runs(with_history, monkeypatch):
 
 def test_the_data_dictionary_is_whole_and_current():
     text = dictionary()
-    assert not any(gap in text for gap in ("| nan |", "| None |", "\nnan\n", "\nNone\n")), (
-        "a comment is missing"
-    )
+    assert not any(gap in text for gap in (": nan\n", ": None\n", "\nnan", "\nNone")), "a comment is missing"
     assert (ROOT / "docs" / "data-dictionary.md").read_text(encoding="utf-8") == f"{text}\n", (
         "run `make dictionary`"
     )
