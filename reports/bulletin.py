@@ -12,3 +12,4 @@ class Bulletin:
     pdf: Path
     csv: Path
     digest: str  # changes whenever the content does
+    inputs: str | None = None  # a digest of what it was made from; None if it is to be made again anyway

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from forecasting.panel import Series
 from forecasting.snapshot import Snapshot
 from reports.masking import MaskedFacts, masked
 from reports.settings import Audience, BulletinSettings
@@ -12,6 +13,19 @@ from warehouse.editions import Facts
 
 def seen_by(whole: Facts, audience: Audience, settings: BulletinSettings) -> MaskedFacts:
     """The only filter between an audience and others' data: a bulletin is made from its result."""
+    facts = masked(needed_for(whole, audience), settings.masked_for(audience))
+    snapshot, backlog = _part(facts.snapshot, audience), facts.backlog
+    backlog = replace(backlog, then=backlog.then and _part(backlog.then, audience))
+    credited = facts.sources["source"].isin(set().union(*(lineage.sources for lineage in snapshot.lineage)))
+    # A source that has never loaded belongs to no region, so only those who see everything hear of it.
+    sources = facts.sources.assign(credited=credited)[credited | (not audience.restricted)]
+    return replace(facts, snapshot=snapshot, backlog=backlog, sources=sources)
+
+
+def needed_for(whole: Facts, audience: Audience) -> Facts:
+    """All that `seen_by` reads: the audience's rows, and for masking also the counts that its totals hold."""
+    if not audience.restricted:
+        return whole
 
     def visible(frame: pd.DataFrame) -> pd.DataFrame:
         for role, names in ("region", audience.regions), ("disease", audience.diseases):
@@ -20,14 +34,21 @@ def seen_by(whole: Facts, audience: Audience, settings: BulletinSettings) -> Mas
         return frame
 
     frames = {name: visible(frame) for name, frame in vars(whole).items() if isinstance(frame, pd.DataFrame)}
-    facts = masked(replace(whole, **frames), settings.masked_for(audience))
-    snapshot, backlog = _part(facts.snapshot, audience), facts.backlog
-    late = tuple(one for one in backlog.late if audience.sees(one.series))
-    backlog = replace(backlog, late=late, then=backlog.then and _part(backlog.then, audience))
-    credited = facts.sources["source"].isin(set().union(*(lineage.sources for lineage in snapshot.lineage)))
-    # A source that has never loaded belongs to no region, so only those who see everything hear of it.
-    sources = facts.sources.assign(credited=credited)[credited | (not audience.restricted)]
-    return replace(facts, snapshot=snapshot, backlog=backlog, sources=sources)
+    late, then = whole.backlog.late, whole.backlog.then
+    backlog = replace(
+        whole.backlog,
+        late=tuple(one for one in late if audience.sees(one.series)),
+        then=then and _with_parts(then, audience),
+    )
+    return replace(whole, **frames, snapshot=_with_parts(whole.snapshot, audience), backlog=backlog)
+
+
+def _with_parts(snapshot: Snapshot, audience: Audience) -> Snapshot:
+    kept, added = set[Series](), set(filter(audience.sees, snapshot.panel.series))
+    while added:
+        kept |= added
+        added = set().union(*map(snapshot.totals.within, added)) - kept
+    return snapshot.only(kept & snapshot.rows.keys())
 
 
 def _part(snapshot: Snapshot, audience: Audience) -> Snapshot:

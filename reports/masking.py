@@ -53,7 +53,7 @@ class MaskedFacts(Facts):
 
 
 def masked(facts: Facts, names: Collection[str]) -> MaskedFacts:
-    """The snapshots must have every series, since a total can hold parts that its readers do not see."""
+    """The snapshots must have the parts of their totals, also those that the readers do not see."""
     result, backlog = MaskedFacts(**vars(facts)), facts.backlog
     sensitive = sensitive_series(facts.snapshot, names)
     if not sensitive:

@@ -1,10 +1,13 @@
 """Prints a bulletin, and again with fewer events in full if page one runs over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from reports.compose import Draft
 from reports.content.messages import MOST_EVENTS
+from reports.language import Words
+from reports.pages import environment
 from reports.pdf import typeset
+from reports.settings import LanguageCode
 
 END_OF_PAGE_ONE = "end-of-page-one"  # an id in front.html
 
@@ -23,3 +26,12 @@ def print_bulletin(
             return draft, pdf
         draft = with_events(draft.events_told - 1)
     return draft, None
+
+
+def font_gap(names: Iterable[str], languages: Iterable[LanguageCode]) -> str | None:
+    """The warning that a bulletin with these names, and in these languages, would get."""
+    text = " ".join([*names, *(Words(language).say("Key messages") for language in languages)])
+    page = environment().from_string('{% extends "page.html" %}{% block body %}{{ text }}{% endblock %}')
+    gaps: list[str] = []
+    typeset(page.render(title="", language="en", mark="", text=text), gaps.append)
+    return gaps[0] if gaps else None

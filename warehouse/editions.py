@@ -96,6 +96,11 @@ def earlier_versions(store: Store, edition: Edition) -> list[Edition]:
     return [Edition(edition.month, row.version, row.load_id, row.run_id, False) for row in rows.itertuples()]
 
 
+def read_state(store: Store, edition: Edition) -> str:
+    """As long as this and the edition are the same, the store holds the same for its bulletins."""
+    return store.read("edition_state", month=edition.month.start_time.date()).to_csv()
+
+
 def read_revisions(store: Store, edition: Edition, since: int) -> pd.DataFrame:
     month = edition.month.start_time.date()
     return store.read_months("edition_revisions", month=month, since=since, load=edition.load)

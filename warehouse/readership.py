@@ -55,6 +55,12 @@ def read_readership(store: Store, edition: Edition, audience: str) -> Readership
     return Readership(judged, Heard(signals, quiet), last, tuple(own["origin"].unique()))
 
 
+def audiences_served(store: Store, edition: Edition) -> set[str]:
+    """Those that `record_bulletin` has recorded for the edition."""
+    rows = store.read("edition_audiences", month=edition.month.start_time.date(), version=edition.version)
+    return set(rows["audience"])
+
+
 def record_bulletin(
     store: Store, run_id: int, mailing: Mailing, late: Sequence[LateSignal], *, handed_over: bool
 ) -> None:

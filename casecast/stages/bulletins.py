@@ -36,23 +36,21 @@ def written_bulletin(workspace: Workspace, edition: Edition, audience: Audience)
     return Bulletin(**fields | files)
 
 
-def next_pdf(workspace: Workspace, edition: Edition, audience: Audience) -> Path:
-    """Where new content goes. An issued bulletin may have been sent, so its file is never reused."""
+def save_files(workspace: Workspace, edition: Edition, audience: Audience, pdf: bytes, csv: bytes) -> Path:
+    """Returns the PDF's path. An issued bulletin may have been sent, so its file is never reused."""
     folder, stem = workspace.bulletins(edition.month), _stem(edition, audience)
     names = (f"{stem}.pdf" if revision == 1 else f"{stem}-r{revision}.pdf" for revision in count(1))
-    return next(folder / name for name in names if edition.version is None or not (folder / name).exists())
-
-
-def save(
-    workspace: Workspace, edition: Edition, audience: Audience, bulletin: Bulletin, pdf: bytes, csv: bytes
-) -> None:
-    fields = asdict(bulletin) | {"pdf": bulletin.pdf.name, "csv": bulletin.csv.name}
-    masked = workspace.settings.bulletin.masked_for(audience)
-    record = json.dumps(fields | {"scope": _scope(audience), "masked": masked}).encode()
+    path = next(folder / name for name in names if edition.version is None or not (folder / name).exists())
     withdraw(workspace, edition, audience)
-    write_whole(bulletin.csv, csv)
-    write_whole(bulletin.pdf, pdf)
-    write_whole(_record(workspace, edition, audience), record)
+    write_whole(path.with_suffix(".csv"), csv)
+    write_whole(path, pdf)
+    return path
+
+
+def make_current(workspace: Workspace, edition: Edition, audience: Audience, bulletin: Bulletin) -> None:
+    fields = asdict(bulletin) | {"pdf": bulletin.pdf.name, "csv": bulletin.csv.name}
+    fields |= {"scope": _scope(audience), "masked": workspace.settings.bulletin.masked_for(audience)}
+    write_whole(_record(workspace, edition, audience), json.dumps(fields).encode())
 
 
 def withdraw(workspace: Workspace, edition: Edition, audience: Audience) -> None:

@@ -1,6 +1,7 @@
 """One audience's bulletin on its way. Nothing here prints an address, since logs are widely read."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,6 +28,7 @@ class Post:
     mailing: Mailing
     audience: Audience
     bulletin: Bulletin
+    ledger: Sequence[deliveries.Delivery]  # the audience's deliveries of the month so far
 
     def send(self, mail_correction: bool) -> None:
         mail = self.run.workspace.settings.mail
@@ -58,10 +60,6 @@ class Post:
         bulletin = self.bulletin
         return Letter(bulletin.subject, bulletin.text, bulletin.html, (bulletin.pdf, bulletin.csv))
 
-    def _ledger(self) -> list[deliveries.Delivery]:
-        ledger = deliveries.of_month(self.run.workspace.store, self.mailing.month)
-        return [delivery for delivery in ledger if delivery.audience == self.audience.name]
-
     def _write_file(self, mail: MailSettings | None) -> None:
         message = compose(self._letter, mail, self.audience.to)
         message["X-Unsent"] = "1"  # mail programs open it as a draft
@@ -72,7 +70,7 @@ class Post:
 
     def _still_due(self, mail_correction: bool) -> list[str]:
         addresses = {address.lower(): address for address in self.audience.to}
-        had = {d.address: d for d in self._ledger() if d.may_have_left and d.address in addresses}
+        had = {d.address: d for d in self.ledger if d.may_have_left and d.address in addresses}
         current = {address: d for address, d in had.items() if d.version == self.mailing.version}
         statuses = Counter(delivery.status for delivery in current.values())
         if statuses["sent"]:
@@ -91,7 +89,7 @@ class Post:
         return [address for key, address in addresses.items() if key not in served]
 
     def _hold(self, addresses: list[str]) -> None:
-        known = {d.address for d in self._ledger() if d.version == self.mailing.version}
+        known = {d.address for d in self.ledger if d.version == self.mailing.version}
         for address in addresses:
             if address.lower() not in known:
                 self._record(address, smtp.Outcome("held", "The bulletin waits for approval."))

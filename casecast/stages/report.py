@@ -1,167 +1,45 @@
-"""The report stage: a PDF, a CSV and a mail's text for each audience."""
-
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+"""The report stage: a PDF, a CSV and a mail's text for each audience that lacks a current one."""
 
 from casecast.console import say, warn
 from casecast.editions import find_edition
-from casecast.errors import UsageError
 from casecast.runs import Run
 from casecast.stages import bulletins
-from casecast.stages.catching_up import CatchingUp
-from casecast.stages.outlines import read_outlines
-from casecast.stages.signals import store_signals
-from casecast.stages.workers import map_jobs
-from casecast.toml_files import read_toml
+from casecast.stages.bulletin_inputs import inputs_key
 from casecast.workspace import Workspace
-from forecasting.doubts.doubt import DoubtKind
-from forecasting.revisions import material_changes
-from forecasting.signals.disease_names import matches
-from forecasting.snapshot import Snapshot
-from reports.bulletin import Bulletin
-from reports.compose import Draft, compose
-from reports.content.maps import Outlines
-from reports.content.record import origins_checked
-from reports.editor import FILE_NAME, Edit, EditorFile
-from reports.errors import ReportError
-from reports.facts import seen_by
-from reports.language import Words
-from reports.masking import MaskedFacts
-from reports.pages import environment
-from reports.pdf import render_pdf
-from reports.printing import print_bulletin
-from reports.settings import Audience, BulletinSettings
-from warehouse import assessments, doubts
-from warehouse.editions import Edition, earlier_versions, read_facts
+from warehouse.readership import audiences_served
 from warehouse.snapshots import read_series
-
-# Starting worker processes takes about as long as this many bulletins.
-FEWEST_FOR_WORKERS = 4
-
-
-@dataclass(frozen=True)
-class Job:
-    facts: MaskedFacts
-    audience: Audience
-    settings: BulletinSettings
-    editor: EditorFile
-    outlines: Outlines
-    written: Bulletin | None
 
 
 def report(run: Run, month: str | None, audience: str | None = None) -> None:
-    workspace, settings = run.workspace, run.workspace.settings
+    workspace = run.workspace
     readers = bulletins.chosen_audiences(workspace, audience)
     edition = find_edition(workspace, month)
-    standing = workspace.standing(edition)
-    if not assessments.latest(workspace.store, edition.month, edition.version):  # it was never forecast
-        store_signals(run, edition, standing)
-    facts = read_facts(workspace.store, edition, standing, origins_checked(edition.month))
-    snapshot = facts.snapshot
-    facts = replace(facts, doubts=_accepted_doubts(workspace, edition, snapshot))
-    known = {*read_series(workspace.store), *snapshot.panel.series}
-    regions, diseases = {series.region for series in known}, {series.disease for series in known}
-    _check_names(run, readers, regions, diseases)
-    editor_file = workspace.bulletins(edition.month) / FILE_NAME
-    try:
-        editor = read_toml(editor_file, EditorFile) if editor_file.exists() else EditorFile()
-        editor.check(settings.readers, regions, diseases)
-    except (ReportError, UsageError) as error:
-        for reader in readers:
-            bulletins.withdraw(workspace, edition, reader)
-        run.problem(f"No bulletin is written or mailed until this is mended: {error}")
-        return
-
-    catching_up, jobs = CatchingUp(run, edition, facts), []
-    whole = {reader: catching_up.facts_for(reader) for reader in readers}
-    outlines = read_outlines(workspace, {one.region for one in snapshot.active}, snapshot.totals, run.problem)
+    inputs, served = inputs_key(workspace, edition), audiences_served(workspace.store, edition)
+    due = []
     for reader in readers:
-        visible = seen_by(whole[reader], reader, settings.bulletin)
         written = bulletins.written_bulletin(workspace, edition, reader)
-        own = {name: rings for name, rings in outlines.items() if name in (reader.regions or outlines)}
-        jobs.append(Job(visible, reader, settings.bulletin, editor, own, written))
-    workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
-    used: set[Edit] = set()
-    for job, outcome in zip(jobs, map_jobs(_make, jobs, workers), strict=True):
-        if isinstance(outcome, str):
-            bulletins.withdraw(workspace, edition, job.audience)
-            run.problem(f"No bulletin for {job.audience.name}: {outcome}")
-            continue
-        used |= outcome[0].edits_used
-        say(f"Bulletin: {_keep(workspace, edition, job, *outcome)}")
-        catching_up.written(job.audience, whole[job.audience].backlog)
-    for edit in editor.messages:
-        if edit not in used and any(map(edit.reaches, readers)):
-            warn(f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}.")
+        # A store that was restored from a backup may not know of a bulletin whose files are there.
+        if written and written.inputs == inputs and reader.name in served:
+            say(f"Bulletin: {written.pdf}")
+        else:
+            due.append(reader)
+    if due:
+        from casecast.stages.writing import write_bulletins
+
+        write_bulletins(run, edition, due, inputs)
 
 
 def check_fonts(workspace: Workspace) -> str:
     """Render the names that bulletins will print, in each audience's language."""
+    from reports.printing import font_gap
+
     settings = workspace.settings
     names = [settings.bulletin.place, settings.bulletin.publisher, *(a.place for a in settings.readers)]
-    for language in {audience.language or "en" for audience in settings.readers}:
-        names += [
-            Words(language).say("Key messages"),
-            *settings.bulletin.names.get(language, {}).values(),
-        ]
+    languages = {audience.language or "en" for audience in settings.readers}
+    names += [name for language in languages for name in settings.bulletin.names.get(language, {}).values()]
     if workspace.store.path.exists():
         names += sorted({name for series in read_series(workspace.store) for name in series})
-    page = environment().from_string('{% extends "page.html" %}{% block body %}{{ text }}{% endblock %}')
-    gaps: list[str] = []
-    render_pdf(page.render(title="", language="en", mark="", text=" ".join(filter(None, names))), gaps.append)
-    if gaps:
-        warn(gaps[0])
+    if gap := font_gap(filter(None, names), languages):
+        warn(gap)
         return "PDFs render, with a stand-in for each character that no font has"
     return "PDFs render, and the installed fonts have every character of the names known so far"
-
-
-def _accepted_doubts(workspace: Workspace, edition: Edition, snapshot: Snapshot) -> frozenset[DoubtKind]:
-    """Without those of an earlier version whose counts this one corrects."""
-    store, month = workspace.store, edition.month
-    accepted = set(doubts.accepted(store, month, edition.run)) if edition.version else set()
-    for earlier in earlier_versions(store, edition) if accepted else ():
-        then = workspace.snapshot(month, earlier.load)
-        if then.rows != snapshot.rows or material_changes(then, snapshot, month):
-            accepted -= set(doubts.accepted(store, month, earlier.run))
-    return frozenset(doubt.kind for doubt in accepted)
-
-
-def _make(job: Job) -> tuple[Draft, bytes | None] | str:
-    """The draft and its PDF, which is None if the written one is the same; or why there is neither."""
-    try:
-        return print_bulletin(
-            partial(compose, job.facts, job.audience, job.settings, job.editor, job.outlines),
-            job.written.digest if job.written else None,
-            lambda text: warn(f"{job.audience.name}: {text}"),
-        )
-    except ReportError as error:
-        return str(error)
-    except Exception as error:  # one audience's odd data must not cost the others their bulletins
-        return f"{type(error).__name__}: {error}"
-
-
-def _keep(workspace: Workspace, edition: Edition, job: Job, draft: Draft, pdf: bytes | None) -> Path:
-    if pdf is None:
-        assert job.written
-        return job.written.pdf
-    path = bulletins.next_pdf(workspace, edition, job.audience)
-    bulletin = Bulletin(draft.subject, draft.text, draft.html, path, path.with_suffix(".csv"), draft.digest)
-    bulletins.save(workspace, edition, job.audience, bulletin, pdf, draft.csv)
-    return path
-
-
-def _check_names(run: Run, readers: tuple[Audience, ...], regions: set[str], diseases: set[str]) -> None:
-    """A misspelt name would quietly leave something out of a bulletin."""
-    lists = [("bulletin.pinned", run.workspace.settings.bulletin.pinned, diseases)]
-    for reader in readers:
-        lists += [
-            (f"Audience {reader.name}, regions", reader.regions or (), regions),
-            (f"Audience {reader.name}, diseases", (*(reader.diseases or ()), *reader.pinned), diseases),
-        ]
-    for group, names in run.workspace.settings.bulletin.groups.items():
-        matched = {name for name in names if any(matches(name, disease) for disease in diseases)}
-        lists.append((f"bulletin.groups, {group}", names, matched))
-    for setting, names, known in lists:
-        if unknown := [name for name in names if name not in known]:
-            run.problem(f"{setting}: the cases have nothing named {', '.join(map(repr, unknown))}.")

@@ -1,5 +1,7 @@
 """The send stage: each recipient gets each bulletin once."""
 
+from collections.abc import Iterator, Sequence
+
 from casecast.console import say, warn
 from casecast.editions import find_edition
 from casecast.errors import CommandError, UsageError
@@ -21,9 +23,8 @@ def send(run: Run, month: str | None, audience: str | None = None, *, mail_corre
     if obstacle := _obstacle(workspace, edition, mail_correction):
         say(f"Nothing is mailed: {obstacle}")
         return
-    for reader in readers:
-        if post := _post(run, edition, reader):
-            post.send(mail_correction)
+    for post in _posts(run, edition, readers):
+        post.send(mail_correction)
 
 
 def approve(run: Run, month: str | None, audience: str | None, *, mail_correction: bool = False) -> None:
@@ -33,11 +34,10 @@ def approve(run: Run, month: str | None, audience: str | None, *, mail_correctio
     if not readers:
         raise UsageError("There is nothing to approve: `needs_approval` is not set in [[audiences]].")
     edition = _mailable_edition(workspace, month, mail_correction)
-    for reader in readers:
-        if post := _post(run, edition, reader):
-            deliveries.approve(workspace.store, run.id, post.mailing, post.bulletin.digest)
-            say(f"Approved: {post.bulletin.pdf}")
-            post.send(mail_correction)
+    for post in _posts(run, edition, readers):
+        deliveries.approve(workspace.store, run.id, post.mailing, post.bulletin.digest)
+        say(f"Approved: {post.bulletin.pdf}")
+        post.send(mail_correction)
 
 
 def resend(run: Run, address: str, audience: str | None) -> None:
@@ -47,9 +47,8 @@ def resend(run: Run, address: str, audience: str | None) -> None:
     if not readers or not workspace.settings.mail:
         raise UsageError("`resend` needs [mail], and an address that is in an audience's `to`.")
     edition = _mailable_edition(workspace, None, mail_correction=False)
-    for reader in readers:
-        if post := _post(run, edition, reader):
-            post.send_to(workspace.settings.mail, [address])
+    for post in _posts(run, edition, readers):
+        post.send_to(workspace.settings.mail, [address])
 
 
 def check_mail(workspace: Workspace) -> str:
@@ -84,11 +83,13 @@ def _mailable_edition(workspace: Workspace, month: str | None, mail_correction: 
     return edition
 
 
-def _post(run: Run, edition: Edition, audience: Audience) -> Post | None:
+def _posts(run: Run, edition: Edition, audiences: Sequence[Audience]) -> Iterator[Post]:
     assert edition.version
-    if bulletin := written_bulletin(run.workspace, edition, audience):
-        return Post(run, Mailing(edition.month, edition.version, audience.name), audience, bulletin)
-    run.problem(
-        f"Mail to {audience.name}: no bulletin is written for {edition.month}. Run `casecast report`."
-    )
-    return None
+    ledger = deliveries.of_month(run.workspace.store, edition.month)
+    for audience in audiences:
+        name = audience.name
+        if bulletin := written_bulletin(run.workspace, edition, audience):
+            own = [delivery for delivery in ledger if delivery.audience == name]
+            yield Post(run, Mailing(edition.month, edition.version, name), audience, bulletin, own)
+        else:
+            run.problem(f"Mail to {name}: no bulletin is written for {edition.month}. Run `casecast report`.")

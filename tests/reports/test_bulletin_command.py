@@ -7,6 +7,7 @@ from pypdf import PdfReader
 
 from casecast.editions import find_edition
 from casecast.runs import start_run
+from casecast.stages import bulletin_inputs
 from casecast.stages.bulletins import written_bulletin
 from casecast.stages.forecast import forecast
 from casecast.stages.ingest import ingest
@@ -114,6 +115,31 @@ def test_an_issued_month_stays_as_issued_until_it_is_corrected(casecast, folder)
     assert f"was {cases().loc[59, 'cases']:,}, is now 4,321" in pdf_text(written(folder).pdf)
 
 
+def test_a_rerun_reads_no_facts_until_something_has_changed(casecast, folder, monkeypatch):
+    def rewrites():
+        said = casecast("report", "-w", folder).out
+        assert PDF in said
+        return "Writing 1 bulletin" in said
+
+    assert not rewrites()
+    shutil.copytree(bulletin_inputs.SQL, code := folder / "sql")
+    (code / "new.sql").write_text("select 1")
+    monkeypatch.setattr(bulletin_inputs, "SQL", code)
+    monkeypatch.setattr(bulletin_inputs, "_code_key", bulletin_inputs._code_key.__wrapped__)
+    assert rewrites()
+    assert not rewrites()
+    with Workspace.open(folder).store.transaction() as store:  # as in a backup from before the bulletin
+        store.execute("delete from history.bulletins")
+    assert rewrites()
+    with Workspace.open(folder).store.transaction() as store:
+        store.execute(
+            "insert into history.delivery_events (event_id, run_id, origin, version, audience, recipient_id, "
+            "status, recorded_at) values (1, 1, '2023-11-01', 1, 'bulletin', 'someone', 'sent', now())"
+        )
+    assert rewrites()
+    assert len(files(folder)) == 2
+
+
 @pytest.mark.slow
 def test_a_past_month_shows_nothing_from_after_it(casecast, tmp_path):
     texts = []
@@ -150,6 +176,12 @@ def test_one_audiences_failure_stops_no_other_and_a_narrowed_one_needs_a_new_bul
 
     make_workspace(folder, cases(), settings=f'{NO_PANELS}{audiences}regions = ["North"]')
     assert written(folder, 1) is None
+
+
+def test_a_misspelt_name_is_a_problem_in_every_run(casecast, folder):
+    make_workspace(folder, cases(), settings=f'{NO_PANELS}pinned = ["Denge"]')
+    for _ in range(2):
+        assert "nothing named 'Denge'" in casecast("report", "-w", folder, code=1).err
 
 
 def test_names_in_any_script_get_real_glyphs_and_markup_stays_text(tmp_path):

@@ -1,0 +1,152 @@
+"""Reads an edition's facts, and makes and keeps the bulletins of some audiences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from casecast.console import say, warn
+from casecast.errors import UsageError
+from casecast.runs import Run
+from casecast.stages import bulletins
+from casecast.stages.catching_up import CatchingUp
+from casecast.stages.outlines import read_outlines
+from casecast.stages.signals import store_signals
+from casecast.stages.workers import map_jobs
+from casecast.toml_files import read_toml
+from casecast.workspace import Workspace
+from forecasting.doubts.doubt import DoubtKind
+from forecasting.revisions import material_changes
+from forecasting.signals.disease_names import matches
+from forecasting.snapshot import Snapshot
+from reports.bulletin import Bulletin
+from reports.compose import Draft, compose
+from reports.content.maps import Outlines
+from reports.content.record import origins_checked
+from reports.editor import FILE_NAME, Edit, EditorFile
+from reports.errors import ReportError
+from reports.facts import needed_for, seen_by
+from reports.printing import print_bulletin
+from reports.settings import Audience, BulletinSettings
+from warehouse import assessments, doubts
+from warehouse.editions import Edition, Facts, earlier_versions, read_facts
+from warehouse.snapshots import read_series
+
+# Starting worker processes takes about as long as this many bulletins.
+FEWEST_FOR_WORKERS = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    facts: Facts
+    audience: Audience
+    settings: BulletinSettings
+    editor: EditorFile
+    outlines: Outlines
+    written: Bulletin | None
+
+
+def write_bulletins(run: Run, edition: Edition, readers: Sequence[Audience], inputs: str) -> None:
+    """`inputs` is the digest of what they are made from, taken before any of it is read."""
+    workspace, settings, earlier_problems = run.workspace, run.workspace.settings, len(run.problems)
+    say(f"Writing {len(readers)} bulletin(s) for {edition.month}.")
+    facts = _read_facts(run, edition)
+    snapshot = facts.snapshot
+    known = {*read_series(workspace.store), *snapshot.panel.series}
+    regions, diseases = {series.region for series in known}, {series.disease for series in known}
+    _check_names(run, readers, regions, diseases)
+    editor_file = workspace.bulletins(edition.month) / FILE_NAME
+    try:
+        editor = read_toml(editor_file, EditorFile) if editor_file.exists() else EditorFile()
+        editor.check(settings.readers, regions, diseases)
+    except (ReportError, UsageError) as error:
+        for reader in readers:
+            bulletins.withdraw(workspace, edition, reader)
+        run.problem(f"No bulletin is written or mailed until this is mended: {error}")
+        return
+    outlines = read_outlines(workspace, {one.region for one in snapshot.active}, snapshot.totals, run.problem)
+    # A rerun has to meet the same problems, and so must not take these bulletins as they are.
+    made_from = inputs if len(run.problems) == earlier_problems else None
+
+    catching_up, jobs = CatchingUp(run, edition, facts), []
+    for reader in readers:
+        needed = needed_for(catching_up.facts_for(reader), reader)
+        own = {name: rings for name, rings in outlines.items() if name in (reader.regions or outlines)}
+        written = bulletins.written_bulletin(workspace, edition, reader)
+        jobs.append(Job(needed, reader, settings.bulletin, editor, own, written))
+    workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
+    used: set[Edit] = set()
+    for job, outcome in zip(jobs, map_jobs(_make, jobs, workers), strict=True):
+        if isinstance(outcome, str):
+            bulletins.withdraw(workspace, edition, job.audience)
+            run.problem(f"No bulletin for {job.audience.name}: {outcome}")
+            continue
+        draft, pdf = outcome
+        used |= draft.edits_used
+        path = _pdf_path(workspace, edition, job, draft, pdf)
+        csv = path.with_suffix(".csv")
+        bulletin = Bulletin(draft.subject, draft.text, draft.html, path, csv, draft.digest, made_from)
+        catching_up.written(job.audience, job.facts.backlog)
+        bulletins.make_current(workspace, edition, job.audience, bulletin)
+        say(f"Bulletin: {path}")
+    for edit in editor.messages:
+        if edit not in used and any(map(edit.reaches, readers)):
+            warn(f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}.")
+
+
+def _read_facts(run: Run, edition: Edition) -> Facts:
+    workspace = run.workspace
+    standing = workspace.standing(edition)
+    if not assessments.latest(workspace.store, edition.month, edition.version):  # it was never forecast
+        store_signals(run, edition, standing)
+    facts = read_facts(workspace.store, edition, standing, origins_checked(edition.month))
+    return replace(facts, doubts=_accepted_doubts(workspace, edition, facts.snapshot))
+
+
+def _accepted_doubts(workspace: Workspace, edition: Edition, snapshot: Snapshot) -> frozenset[DoubtKind]:
+    """Without those of an earlier version whose counts this one corrects."""
+    store, month = workspace.store, edition.month
+    accepted = set(doubts.accepted(store, month, edition.run)) if edition.version else set()
+    for earlier in earlier_versions(store, edition) if accepted else ():
+        then = workspace.snapshot(month, earlier.load)
+        if then.rows != snapshot.rows or material_changes(then, snapshot, month):
+            accepted -= set(doubts.accepted(store, month, earlier.run))
+    return frozenset(doubt.kind for doubt in accepted)
+
+
+def _make(job: Job) -> tuple[Draft, bytes | None] | str:
+    """The draft and its PDF, which is None if the written one is the same; or why there is neither."""
+    try:
+        visible = seen_by(job.facts, job.audience, job.settings)
+        return print_bulletin(
+            partial(compose, visible, job.audience, job.settings, job.editor, job.outlines),
+            job.written.digest if job.written else None,
+            lambda text: warn(f"{job.audience.name}: {text}"),
+        )
+    except ReportError as error:
+        return str(error)
+    except Exception as error:  # one audience's odd data must not cost the others their bulletins
+        return f"{type(error).__name__}: {error}"
+
+
+def _pdf_path(workspace: Workspace, edition: Edition, job: Job, draft: Draft, pdf: bytes | None) -> Path:
+    if pdf is None:
+        assert job.written
+        return job.written.pdf
+    return bulletins.save_files(workspace, edition, job.audience, pdf, draft.csv)
+
+
+def _check_names(run: Run, readers: Sequence[Audience], regions: set[str], diseases: set[str]) -> None:
+    """A misspelt name would quietly leave something out of a bulletin."""
+    lists = [("bulletin.pinned", run.workspace.settings.bulletin.pinned, diseases)]
+    for reader in readers:
+        lists += [
+            (f"Audience {reader.name}, regions", reader.regions or (), regions),
+            (f"Audience {reader.name}, diseases", (*(reader.diseases or ()), *reader.pinned), diseases),
+        ]
+    for group, names in run.workspace.settings.bulletin.groups.items():
+        matched = {name for name in names if any(matches(name, disease) for disease in diseases)}
+        lists.append((f"bulletin.groups, {group}", names, matched))
+    for setting, names, known in lists:
+        if unknown := [name for name in names if name not in known]:
+            run.problem(f"{setting}: the cases have nothing named {', '.join(map(repr, unknown))}.")
