@@ -1,7 +1,7 @@
 """What the data cannot settle, and the user must decide."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 import pandas as pd
@@ -13,10 +13,13 @@ from etl.notes import describe_total
 from etl.settings import DataSections
 from etl.vocabulary import plain
 from forecasting.listing import listed
-from forecasting.totals import ROLES, Totals
+from forecasting.totals import ROLES, Total, Totals
 from warehouse.observations import CASES, DRIVERS, EVERY_REGION, JUDGEMENTS, POPULATION, TOTALS_SOURCE, Stored
 
 _ZEROS_OF_A_STOP = 3  # fewer are a lapse, about which there is nothing to decide
+_TOTALS_DESCRIBED = 3
+_ALIKE = 0.6  # of two names
+_SAME_LEVEL, _CHANCE = 3, 3  # a renamed series stays within this factor, give or take this many cases a month
 
 
 def advise(
@@ -29,20 +32,10 @@ def advise(
             own = cases[cases["source"] == source.name]
             listed_months = pd.concat([own, blanks[source.name]]).drop_duplicates(CASES.key)
             yield from _absent_rows(listed_months, source.name)
-    for total in (total for total in totals if total.basis != "declared"):
-        yield (
-            f"{describe_total(total)} If it is not, add [[totals]] with {total.role} = {as_toml(total.name)} "
-            "and is_total = false."
-        )
     for role in ROLES:
+        yield from _undeclared([total for total in totals.of(role).values() if total.basis != "declared"])
         yield from _renamed(cases, role)
-    judged = stored[JUDGEMENTS]
-    for (region, disease), rows in judged[judged["status"] == "not_reported"].groupby(SERIES):
-        if len(rows) >= _ZEROS_OF_A_STOP:
-            yield (
-                f"{disease} in {region} has zeros from {rows['month'].min():%Y-%m}, after high counts. "
-                "If it is no longer reported, list it in `ignore`."
-            )
+    yield from _stopped(cases, stored[JUDGEMENTS])
     if len(cases):
         yield from _unmatched(stored, settings)
 
@@ -63,15 +56,58 @@ def _absent_rows(cases: pd.DataFrame, source: str) -> Iterator[str]:
         )
 
 
+def _undeclared(totals: Sequence[Total]) -> Iterator[str]:
+    if len(totals) > _TOTALS_DESCRIBED:
+        yield (
+            f"{listed(total.name for total in totals)} are totals, so they are left out of sums. "
+            f"If one is not, add [[totals]] with its name as {totals[0].role} and is_total = false."
+        )
+        return
+    for total in totals:
+        yield (
+            f"{describe_total(total)} If it is not, add [[totals]] with {total.role} = {as_toml(total.name)} "
+            "and is_total = false."
+        )
+
+
+def _stopped(cases: pd.DataFrame, judged: pd.DataFrame) -> Iterator[str]:
+    """Series that went from high counts to zeros, and have had no case since."""
+    doubted = judged[judged["status"] == "not_reported"]
+    if doubted.empty:
+        return
+    last_case = cases[cases["cases"] > 0].groupby(SERIES)["month"].max().rename("last_case")
+    zeros = doubted.join(last_case, on=SERIES).query("month > last_case").groupby(SERIES)["month"]
+    stops = zeros.min()[zeros.size() >= _ZEROS_OF_A_STOP].reset_index().sort_values("month", kind="stable")
+    for role, other in ("disease", "region"), ("region", "disease"):
+        in_use = cases.groupby(role)[other].nunique()
+        for name, own in stops.groupby(role):
+            if len(own) == in_use[name] and (role == "disease" or len(own) > 1):
+                stops, since = stops.drop(own.index), f"{own['month'].max():%Y-%m}"
+                yield (
+                    f"{name} has only zeros from {since}, after high counts. If it is no longer reported, "
+                    f"add {as_toml(name)} = {as_toml(since)} under [retired.{role}s]."
+                )
+    for disease, own in stops.groupby("disease"):
+        places = listed((own["region"] + own["month"].dt.strftime(" (from %Y-%m)"))[::-1], 3)
+        yield f"{disease} has only zeros, after high counts, in {places}. Ask if it is still reported there."
+
+
 def _renamed(cases: pd.DataFrame, role: str) -> Iterator[str]:
-    spans = cases.groupby(role)["month"].agg(["min", "max"])
+    """A name that ends as another begins, and is much like it or has about its counts."""
+    monthly = cases.groupby([role, "month"])["cases"].sum().reset_index()
+    spans = monthly.groupby(role)["month"].agg(["min", "max"])
+    opening, closing = (
+        year.groupby(role)["cases"].mean() + _CHANCE
+        for year in (monthly.groupby(role).head(12), monthly.groupby(role).tail(12))
+    )
     for last, ended in spans[spans["max"] < spans["max"].max()].groupby("max"):
-        begun = spans.index[
-            spans["min"].between(last + pd.DateOffset(days=1), last + pd.DateOffset(months=2))
-        ]
+        begun = spans.index[spans["min"].gt(last) & spans["min"].le(last + pd.DateOffset(months=2))]
         for old in ended.index if len(begun) else ():
             likeness, new = max((_likeness(old, new), new) for new in begun)
-            if likeness >= 0.6 or len(ended) == len(begun) == 1:
+            carries_on = 1 / _SAME_LEVEL <= opening[new] / closing[old] <= _SAME_LEVEL
+            # Places are given wholly new names. A disease that takes another's line in a form is another.
+            only_heir = role == "region" and len(ended) == len(begun) == 1
+            if likeness == 1 or (carries_on and (likeness >= _ALIKE or only_heir)):
                 yield (
                     f"{old} ends in {last:%Y-%m}, and {new} begins then. If it was renamed, "
                     f"add {as_toml(old)} = {as_toml(new)} under [rename.{role}s]."
@@ -83,6 +119,8 @@ def _likeness(one: str, other: str) -> float:
     initials = "".join(word[0] for word in long.split() if word not in ("and", "of"))
     if short == initials or re.search(rf"\b{re.escape(short)}\b", long):
         return 1
+    if re.findall(r"\d+", short) != re.findall(r"\d+", long):  # H1N1 is not H7N9
+        return 0
     return SequenceMatcher(None, short, long).ratio()
 
 

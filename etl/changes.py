@@ -1,7 +1,7 @@
 """Compares a source's extract with the warehouse, and refuses what would lose or splice a series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -46,19 +46,29 @@ def find_changes(extract: Extract, claim: Claim, stored: Stored, settings: DataS
         if not claim.reselected:
             rows = spelt_as_before(dataset, rows, own)
         before = _own_rows(dataset, stored[dataset], rows, claim.source, rivals)
-        if len(kept := _kept(dataset, before, rows, claim, settings.retired)):
-            rows = pd.concat([rows, kept], ignore_index=True)
-        changes.append(compare(dataset, before, rows.assign(source=claim.source)))
+        rows = rows.assign(source=claim.source)
+        change = compare(dataset, before, rows)
+        if len(change.withdrawn):
+            kept = _kept(dataset, change.withdrawn, before, rows, claim, settings.retired)
+            # Under a source's new name, what it keeps becomes its own too.
+            taken_over = kept[kept["source"] != claim.source].assign(source=claim.source)
+            revised = (
+                pd.concat([change.revised, taken_over], ignore_index=True)
+                if len(taken_over)
+                else change.revised
+            )
+            change = replace(change, revised=revised, withdrawn=change.withdrawn.drop(kept.index))
+        changes.append(change)
     return changes
 
 
 def spelt_as_before(dataset: Dataset, rows: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
     """An export that now writes DENGUE continues Dengue."""
     for role in dataset.series if len(rows) else ():
-        gone = set(before[role].unique()) - set(rows[role].unique())
-        respelt = translate(rows[role], {name: name for name in gone})
-        if respelt.nunique() == rows[role].nunique():
-            rows = rows.assign(**{role: respelt})
+        if gone := set(before[role].unique()) - set(rows[role].unique()):
+            respelt = translate(rows[role], {name: name for name in gone})
+            if respelt.nunique() == rows[role].nunique():
+                rows = rows.assign(**{role: respelt})
     return rows
 
 
@@ -66,6 +76,8 @@ def _own_rows(
     dataset: Dataset, stored: pd.DataFrame, rows: pd.DataFrame, name: str, rivals: Sequence[str]
 ) -> pd.DataFrame:
     """A series has one source. If that has left the settings, as by a new name, it is taken over whole."""
+    if stored["source"].eq(name).all():
+        return stored
     same, remedy = rows_like(stored, rows, dataset.series), "Put the files in one source's folder"
     if "variable" in dataset.series:
         same |= stored["variable"].isin(rows["variable"][rows["region"] == EVERY_REGION].unique())
@@ -81,10 +93,14 @@ def _own_rows(
 
 
 def _kept(
-    dataset: Dataset, before: pd.DataFrame, rows: pd.DataFrame, claim: Claim, retired: Retired
+    dataset: Dataset,
+    dropped: pd.DataFrame,
+    before: pd.DataFrame,
+    rows: pd.DataFrame,
+    claim: Claim,
+    retired: Retired,
 ) -> pd.DataFrame:
     """Those of the dropped rows that stay. The others will be withdrawn."""
-    dropped = before[~rows_like(before, rows, dataset.key)]
     if claim.reselected and (len(rows) or dataset != CASES):
         dropped = dropped[rows_like(dropped, rows, dataset.series)]
     if dataset == CASES and len(dropped) and len(rows) and claim.dropped_rows != "withdraw":
@@ -115,8 +131,10 @@ def _moved_out(dropped: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
 
 def _left_out(dropped: pd.DataFrame, before: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
     """All or most of one series, as when a region sent nothing."""
-    lost, stored = (part.groupby(list(CASES.series))["month"].transform("size") for part in (dropped, before))
-    return ~rows_like(dropped, rows, CASES.series) | ((lost > _YEAR) & (2 * lost > stored[dropped.index]))
+    series = list(CASES.series)
+    lost = dropped.groupby(series)["month"].transform("size")
+    stored = dropped.join(before.groupby(series).size().rename("stored"), on=series)["stored"]
+    return ~rows_like(dropped, rows, CASES.series) | ((lost > _YEAR) & (2 * lost > stored))
 
 
 def _succeeded(dropped: pd.DataFrame, before: pd.DataFrame, rows: pd.DataFrame) -> bool:

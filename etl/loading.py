@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,11 +18,11 @@ from etl.files.source import FileSource
 from etl.judge.grid import Grid
 from etl.judge.totals import find_totals
 from etl.judge.verdicts import verdicts_on
-from etl.notes import absences, odd_values, verdict_notes
+from etl.notes import kept_counts, odd_values, verdict_notes, withdrawals
 from etl.prepare import Extract, prepare
-from etl.regions import read_regions
 from etl.settings import DataSections
-from etl.source import Context, Observations, Source
+from etl.source import Context, Observations, Region, Source
+from etl.unchanged import LastReading, Seen, basis_key, files_key
 from forecasting.totals import Totals
 from warehouse import doubts, observations
 from warehouse.observations import (
@@ -57,6 +57,8 @@ class Reading:
     load: Load
     changes: Sequence[Change] = ()
     regrouped: bool = False  # its names may now cover other places or diseases
+    repeated: bool = False  # nothing has changed since the last load, so the source was not read
+    lasting: tuple[str, ...] = ()  # those of its notes that are about the source, and not about this load
 
     @property
     def failed(self) -> bool:
@@ -89,19 +91,32 @@ class Loader:
     search_totals: bool = True
     read_only: bool = False
     today: date = field(default_factory=date.today)
-    # These two are as the warehouse will be once the intakes so far are stored.
-    stored: Stored = field(init=False)
-    totals: Totals = field(init=False)
+    doing: str = field(init=False, default="Reading the store")  # for whoever waits
     # By source, of those read so far.
     memories: dict[str, str] = field(init=False, default_factory=dict)
     blanks: dict[str, pd.DataFrame] = field(init=False, default_factory=dict)
+    _seen: dict[str, Seen] = field(init=False, default_factory=dict)
 
-    def __post_init__(self) -> None:
-        load = observations.last_load(self.store)
-        self.stored, self.totals = (
-            observations.stored(self.store, load),
-            observations.totals(self.store, load),
-        )
+    @cached_property
+    def before(self) -> Stored:
+        """As the warehouse is now."""
+        return observations.stored(self.store, observations.last_load(self.store))
+
+    @cached_property
+    def stored(self) -> Stored:
+        """As it will be once the intakes so far are stored. So is `totals`."""
+        return dict(self.before)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return observations.totals(self.store, observations.last_load(self.store))
+
+    def last_reading(self) -> LastReading:
+        """From now on, files that it shows as loaded are passed over. Save it after the intakes."""
+        basis = basis_key(self.settings, self.search_totals, self.today, self._accepted)
+        last = LastReading.of(self.store, basis)
+        self._seen = last.sources
+        return last
 
     def intakes(self, sources: Sequence[Source]) -> Iterator[Intake]:
         """The sources of cases and population with the totals made of them, and then each of the others."""
@@ -111,22 +126,15 @@ class Loader:
         yield from (Intake([self._read(source)]) for source in sources if source not in counted)
 
     def _counts(self, sources: Sequence[Source]) -> Intake:
-        before, totals_before = dict(self.stored), self.totals
-        readings = [*map(self._read, sources), *self._removed_populations()]
-        cases = self.stored[CASES]
-        own = cases[cases["source"] != TOTALS_SOURCE]
-        self.totals = find_totals(Grid.of(own), self.settings.totals, search=self.search_totals)
-        if len(own) < len(cases) or any(total.sum_of for total in self.settings.totals):
-            computed = self._attempt(
-                Load(TOTALS_SOURCE, "cases", "failed"), partial(self._computed_totals, own)
-            )
-            if computed.failed or len(own) < len(cases) or any(computed.changes):
-                readings.append(computed)
-            if computed.failed:  # its earlier sums stay, and must stay totals
-                kept = (
-                    t for t in totals_before if t.name not in self.totals.of(t.role) and t.basis == "declared"
-                )
-                self.totals = Totals((*self.totals, *kept))
+        readings = [*map(self._read, sources)]
+        if all(reading.repeated for reading in readings):
+            if TOTALS_SOURCE in self._seen:
+                readings.append(self._repeat(Load(TOTALS_SOURCE, "cases", "failed")))
+            return Intake(readings)
+        self.doing = "Looking for totals and judging the counts"
+        before, totals_before = self.before, self.totals
+        readings += self._removed_populations()
+        readings += self._renew_totals()
         regrouped = any(reading.regrouped for reading in readings)
         verdicts = verdicts_on(self.stored[CASES], self.totals, before, totals_before, regrouped=regrouped)
         self.stored[JUDGEMENTS] = verdicts.judgements.applied_to(before[JUDGEMENTS])
@@ -135,14 +143,51 @@ class Loader:
             [reading.with_notes(list(notes(reading.load.source))) for reading in readings], verdicts
         )
 
+    def _renew_totals(self) -> list[Reading]:
+        """Finds the totals, and gives the reading of those that the settings have it add up, if any."""
+        earlier, cases = self.totals, self.stored[CASES]
+        own = cases[cases["source"] != TOTALS_SOURCE]
+        self.totals = find_totals(Grid.of(own), self.settings.totals, search=self.search_totals)
+        self._seen.pop(TOTALS_SOURCE, None)
+        has_sums = len(own) < len(cases)
+        if not has_sums and not any(total.sum_of for total in self.settings.totals):
+            return []
+        sums = self._attempt(Load(TOTALS_SOURCE, "cases", "failed"), partial(self._computed_totals, own))
+        if sums.failed:
+            self._seen.clear()  # so that the next load fails again
+            # Its earlier sums stay, and must stay totals.
+            declared = [total for total in earlier if total.basis == "declared"]
+            self.totals = Totals(
+                (*self.totals, *(t for t in declared if t.name not in self.totals.of(t.role)))
+            )
+        elif sums.load.last_month:
+            self._seen[TOTALS_SOURCE] = Seen(files="", last_month=sums.load.last_month, notes=())
+        return [sums] if sums.failed or has_sums or any(sums.changes) else []
+
     def _read(self, source: Source) -> Reading:
-        key = self._selection_key(source)
+        self.doing = f"Reading the source {source.name!r}"
+        key, files = self._selection_key(source), files_key(source, self.folder)
         load = Load(source.name, source.kind, "failed", attribution=source.attribution, selection_key=key)
+        if (seen := self._seen.get(source.name)) and seen.files == files:
+            return self._repeat(load)
+        self._seen.pop(source.name, None)
         known = observations.source_memory(self.store, source.name)
         reading = self._attempt(load, partial(self._fetch, source, key, known))
-        if reading.failed or (memory := self.memories.get(source.name)) == known:
+        if reading.failed:
             return reading
-        return replace(reading, load=replace(reading.load, memory=memory))
+        if files and files == files_key(source, self.folder):  # else one was saved while it was read
+            self._seen[source.name] = Seen(
+                files=files, last_month=reading.load.last_month, notes=reading.lasting
+            )
+        memory = self.memories.get(source.name)
+        return reading if memory == known else replace(reading, load=replace(reading.load, memory=memory))
+
+    def _repeat(self, load: Load) -> Reading:
+        seen = self._seen[load.source]
+        last_month = pd.Timestamp(seen.last_month) if seen.last_month else None
+        return Reading(replace(load, status="unchanged", last_month=last_month), repeated=True).with_notes(
+            seen.notes
+        )
 
     def _attempt(self, load: Load, fetch: Callable[[], tuple[Extract, Claim]]) -> Reading:
         try:
@@ -161,11 +206,12 @@ class Loader:
         cases = self.stored[CASES][self.stored[CASES]["source"] == load.source]
         finer = None if extract.finer is None else spelt_as_before(CASES, extract.finer, cases)
         load = replace(load, status="loaded" if any(changes) else "unchanged", last_month=last, finer=finer)
-        notes = [*extract.notes, *absences(extract, cases, changes), *odd_values(extract, changes)]
-        return Reading(load, changes, claim.reselected).with_notes(notes)
+        lasting = (*extract.notes, *kept_counts(extract, cases))
+        notes = [*lasting, *withdrawals(changes), *odd_values(extract, changes)]
+        return Reading(load, changes, claim.reselected, lasting=lasting).with_notes(notes)
 
     def _fetch(self, source: Source, key: str, memory: str | None) -> tuple[Extract, Claim]:
-        regions = () if isinstance(source, FileSource) else read_regions(self.settings.regions, self.folder)
+        regions = () if isinstance(source, FileSource) else self._regions()
         context = Context(self.folder, self.downloads / source.name, regions, self.today, self.read_only)
         found = source.fetch(replace(context, memory=memory, agreement=self._agreement(source)))
         extract = self._prepare(found, source)
@@ -176,6 +222,11 @@ class Loader:
         last_key = observations.last_selection_key(self.store, source.name)
         return extract, Claim(source.name, source.dropped_rows, last_key not in (None, key))
 
+    def _regions(self) -> tuple[Region, ...]:
+        from etl.regions import read_regions  # with all the readers of files, which a repeat does not need
+
+        return read_regions(self.settings.regions, self.folder)
+
     def _agreement(self, source: Source) -> Callable[[Observations], float] | None:
         """A source that was renamed finds its history under a name that has left the settings."""
         configured = {TOTALS_SOURCE, *(one.name for one in self.settings.sources)}
@@ -183,13 +234,19 @@ class Loader:
         loaded = set(self.stored[main]["source"].unique())
         if not (names := loaded & {source.name} or loaded - configured):
             return None
-        before = {one: self.stored[one][self.stored[one]["source"].isin(names)] for one in FIGURES}
-        own = source.name in names
-        return lambda found: share_repeated(before, self._prepare(found, source).rows, own)
+
+        def share(found: Observations) -> float:
+            before = {one: self.stored[one][self.stored[one]["source"].isin(names)] for one in FIGURES}
+            return share_repeated(before, self._prepare(found, source).rows, own=source.name in names)
+
+        return share
 
     def _prepare(self, found: Observations, source: Source) -> Extract:
-        accepted = max(doubts.accepted_months(self.store), default=None)
-        return prepare(found, source, self.settings.rename, self.today, self.settings.retired, accepted)
+        return prepare(found, source, self.settings.rename, self.today, self.settings.retired, self._accepted)
+
+    @cached_property
+    def _accepted(self) -> pd.Period | None:
+        return max(doubts.accepted_months(self.store), default=None)
 
     def _computed_totals(self, own: pd.DataFrame) -> tuple[Extract, Claim]:
         if not self.search_totals:

@@ -30,8 +30,11 @@ def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
     no count.
     """
     rows = rows.assign(incomplete=rows["incomplete"].eq(True) if "incomplete" in rows else False)
-    if rows.empty:
-        return rows.rename(columns={"start": "month"}).assign(estimated=False)
+    kept = [*SERIES, "month", *COUNTS, "population", "estimated", "incomplete"]
+    if rows["step"].eq("month").all():
+        incomplete = rows["incomplete"] & rows["cases"].notna()
+        months = rows.rename(columns={"start": "month"}).assign(estimated=False, incomplete=incomplete)
+        return months[kept].dropna(subset=COUNTS, how="all")
     head, tail = _pieces(rows)
     # Rounding within each week keeps totals exact, and a revised week moves no month but its own.
     whole = head[COUNTS].copy()
@@ -59,16 +62,14 @@ def monthly_counts(rows: pd.DataFrame) -> pd.DataFrame:
             months[f"{count}_days"] >= length.mask(short, months["cases_days"])
         )
     months["incomplete"] = (months["incomplete"] | short) & months["cases"].notna()
-    kept = [*SERIES, "month", *COUNTS, "population", "estimated", "incomplete"]
     return months[kept].dropna(subset=COUNTS, how="all")
 
 
 def gaps(rows: pd.DataFrame) -> pd.DataFrame:
     """Series, and the `first` and `last` day of each run without a count that leaves a month incomplete."""
-    rows = rows[rows["cases"].notna()]
     if rows["step"].eq("month").all():
         return pd.DataFrame(columns=[*SERIES, "first", "last"])
-    rows = rows.sort_values("start")
+    rows = rows[rows["cases"].notna()].sort_values("start")
     following = rows.groupby(SERIES)["start"].shift(-1)
     first = last_day(rows) + pd.Timedelta(days=1)
     within_a_month = (following > first) & ((first.dt.day > 1) | (following.dt.day > 1))
@@ -77,8 +78,9 @@ def gaps(rows: pd.DataFrame) -> pd.DataFrame:
 
 def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     """Variable, `month`, `value`, `kind` and `unit`, for the months that are covered well enough."""
-    if rows.empty:
-        return rows.rename(columns={"start": "month"})
+    kept = [*VARIABLE, "month", "value", "kind", "unit"]
+    if rows["step"].eq("month").all():
+        return rows.rename(columns={"start": "month"})[kept]
     pieces = pd.concat(_pieces(_spread(rows)), ignore_index=True).sort_values("start")
     summed = pieces["statistic"] == "sum"
     pieces["weighted"] = pieces["value"] * (pieces["days"] / pieces["length"].where(summed, 1))
@@ -109,7 +111,7 @@ def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     covered = months["days"] >= statistic.map(LEAST_COVERED) * length * fullest.where(weekdays, 1)
     last = months["month"] == months.groupby(VARIABLE)["month"].transform("max")
     unfinished = last & (length - months["reach"] > np.where(weekdays, 3, 0))
-    return months.loc[covered & ~unfinished, [*VARIABLE, "month", "value", "kind", "unit"]]
+    return months.loc[covered & ~unfinished, kept]
 
 
 def _refuse_overlaps(months: pd.DataFrame, subject: str) -> None:
@@ -127,7 +129,7 @@ def _days_left(start: pd.Series) -> pd.Series:
 
 
 def _length(rows: pd.DataFrame) -> pd.Series:
-    return rows["step"].map({"day": 1, "week": 7}).astype(float).fillna(_days_left(rows["start"]))
+    return _days_left(rows["start"]).mask(rows["step"].eq("day"), 1).mask(rows["step"].eq("week"), 7)
 
 
 def _pieces(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

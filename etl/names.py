@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ UNKNOWN = "Unknown"  # stands for a blank region or disease, so that its cases a
 _HAN = "\u4e00-\u9fff"
 
 
+@lru_cache(maxsize=1 << 15)
 def tidy(name: str) -> str:
     """Without padding, line breaks and control characters. Chinese headers are padded inside, too."""
     visible = re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]", "", name)
@@ -18,6 +20,7 @@ def tidy(name: str) -> str:
     return re.sub(f"(?<=[{_HAN}]) (?=[{_HAN}])", "", spaced)
 
 
+@lru_cache(maxsize=1 << 15)
 def fold(name: str) -> str:
     """The same for names that differ only in letter case, width, padding or a full stop."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold().removesuffix(".")
@@ -26,8 +29,8 @@ def fold(name: str) -> str:
 def each(names: pd.Series, function: Callable[[str], object]) -> pd.Series:
     """Calls `function` once per distinct name, which is what keeps a million rows quick."""
     codes, distinct = pd.factorize(names)
-    results = pd.Series([function(name) for name in distinct], dtype=None if len(names) else object)
-    return results.take(codes).set_axis(names.index)
+    results = pd.Series([function(name) for name in distinct.tolist()], dtype=None if len(names) else object)
+    return pd.Series(results.array.take(codes), names.index, results.dtype, copy=False)
 
 
 def matches(names: pd.Series, test: Callable[[str], object]) -> pd.Series:
@@ -40,12 +43,17 @@ def among(names: pd.Series, wanted: Iterable[str]) -> pd.Series:
 
 
 def translate(names: pd.Series, table: Mapping[str, str]) -> pd.Series:
+    if not table:
+        return names.astype("str")
     folded = {fold(old): new for old, new in table.items()}
     return each(names, lambda name: folded.get(fold(name), name)).astype("str")
 
 
 def unify(names: pd.Series) -> pd.Series:
     """Gives all spellings of a name its commonest one."""
+    distinct = names.unique().tolist()
+    if len({*map(fold, distinct)}) == len(distinct) and distinct == [*map(tidy, distinct)]:
+        return names
     commonest: dict[str, str] = {}
     for name in names.value_counts().index:
         commonest.setdefault(fold(name), tidy(name))

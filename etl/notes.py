@@ -12,14 +12,16 @@ from forecasting.totals import Total
 from warehouse.observations import CASES, DRIVERS, Change, Verdicts, rows_like
 
 
-def absences(extract: Extract, stored_cases: pd.DataFrame, changes: Sequence[Change]) -> Iterator[str]:
-    """What becomes of the counts that the source no longer has."""
+def kept_counts(extract: Extract, stored_cases: pd.DataFrame) -> Iterator[str]:
     if CASES in extract.rows and len(stored_cases) > len(extract.rows[CASES]):
         kept = stored_cases[~rows_like(stored_cases, extract.rows[CASES], CASES.key)]
         yield (
             f"{len(kept):,} counts that it no longer has are kept ({_extent(kept)}); "
             '`dropped_rows = "withdraw"` lets them go.'
         )
+
+
+def withdrawals(changes: Sequence[Change]) -> Iterator[str]:
     for change in changes:
         if change.dataset == CASES and len(change.withdrawn):
             yield f"Withdrawn: {_extent(change.withdrawn)}."
@@ -31,7 +33,7 @@ def _extent(rows: pd.DataFrame) -> str:
 
 
 def odd_values(extract: Extract, changes: Sequence[Change]) -> Iterator[str]:
-    for change in (change for change in changes if change.dataset == DRIVERS):
+    for change in (change for change in changes if change.dataset == DRIVERS and change):
         odd = odd_drivers(extract.rows[DRIVERS])
         if len(odd := odd[rows_like(odd, pd.concat([change.new, change.revised]), DRIVERS.key)]):
             yield f"Loaded, but far out of line: {_examples(odd, 'variable', 'value')}."
@@ -51,7 +53,7 @@ def verdict_notes(verdicts: Verdicts, cases: pd.DataFrame, source: str) -> Itera
     fresh = pd.concat([verdicts.judgements.new, verdicts.judgements.revised])
     fresh = fresh[fresh["status"].eq("not_reported") | fresh["outlier"].astype(bool)]
     if len(fresh := fresh[fresh["source"] == source]):
-        fresh = fresh.merge(cases, on=CASES.key).sort_values("month", ascending=False)
+        fresh = fresh.merge(cases, on=CASES.key)
         for outlier, rows in fresh.groupby("outlier"):
             flag = "outlier" if outlier else "apparently not reported"
             yield f"Loaded and flagged as {flag}: {_examples(rows, 'disease', 'cases')}."
@@ -63,6 +65,8 @@ def describe_total(total: Total) -> str:
 
 
 def _examples(rows: pd.DataFrame, subject: str, figure: str) -> str:
+    """The newest first, and of those the largest."""
+    rows = rows.sort_values(["month", figure, "region", subject], ascending=[False, False, True, True])
     examples = (
         f"{name} {f'in {region} ' if region else ''}{month:%Y-%m} ({value:,.10g})"
         for region, name, month, value in rows[["region", subject, "month", figure]].itertuples(index=False)

@@ -153,5 +153,6 @@ def _described(rows: pd.DataFrame, source: Source, renames: Renames) -> pd.DataF
     )
     for known_as in names, translate(names, source.rename):
         for column, chosen in ("unit", source.units), ("statistic", source.statistics):
-            rows[column] = rows[column].mask(among(known_as, chosen), translate(known_as, chosen))
+            if chosen:
+                rows[column] = rows[column].mask(among(known_as, chosen), translate(known_as, chosen))
     return merge_drivers(rows, renames.regions, source.rename)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -98,6 +99,12 @@ def last_load(store: Store) -> int:
     return store.value("last_load") if store.path.exists() else 0
 
 
+def last_load_key(store: Store) -> str:
+    """With its time, since a store that was restored from a backup gives out the same numbers again."""
+    load = last_load(store)
+    return f"{load} {store.value('load_time', load=load)}" if load else ""
+
+
 def stored(store: Store, load: int, datasets: Sequence[Dataset] = DATASETS) -> Stored:
     """The values as they stood after a load."""
     values = {}
@@ -106,8 +113,8 @@ def stored(store: Store, load: int, datasets: Sequence[Dataset] = DATASETS) -> S
         if load:
             with store.connect() as connection:
                 latest = connection.sql(f"from history.{dataset.name}_at({load:d})")
-                rows = latest.select(*dataset.columns).df()
-        types: dict[str, object] = {column: float for column in ("cases", "deaths") if column in rows}
+                rows = latest.select(*dataset.columns).to_arrow_table().to_pandas(date_as_object=False)
+        types: dict[str, object] = {name: float for name in ("cases", "deaths", "population") if name in rows}
         values[dataset] = rows.astype(types | {dataset.time: "datetime64[us]"})
     return values
 
@@ -119,18 +126,37 @@ def totals(store: Store, load: int) -> Totals:
 
 def rows_like(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
     """Which rows agree with any of the others in these columns."""
-    own, other = (pd.MultiIndex.from_frame(frame[list(columns)]) for frame in (rows, others))
-    return pd.Series(own.isin(other.unique()), rows.index)
+    if rows.empty or others.empty:
+        return pd.Series(False, rows.index)
+    own, other = _numbered(rows, others, columns)
+    return pd.Series(own.isin(other), rows.index)
 
 
 def compare(dataset: Dataset, before: pd.DataFrame, after: pd.DataFrame) -> Change:
-    columns = [*dataset.values, "source"]
-    old, new = (rows.set_index(dataset.key)[columns] for rows in (before, after))
-    known = new.index.isin(old.index)
-    now, then = new[known].astype(object), old.reindex(new.index[known]).astype(object)
-    differs = ((now != then) & (now.notna() | then.notna())).any(axis=1)
-    parts = new[~known], new[known][differs], old[~old.index.isin(new.index)]
-    return Change(dataset, *(part.reset_index() for part in parts))
+    old, new = (rows[dataset.columns].reset_index(drop=True) for rows in (before, after))
+    if old.empty or new.empty:
+        return Change(dataset, new, new[:0], old)
+    old_keys, new_keys = _numbered(old, new, dataset.key)
+    places = old_keys.get_indexer(new_keys)
+    known = np.flatnonzero(places >= 0)
+    differs = np.zeros(len(known), bool)
+    for column in *dataset.values, "source":
+        now, then = new[column].take(known), old[column].take(places[known]).set_axis(known)
+        differs |= (now.ne(then) & (now.notna() | then.notna())).to_numpy(bool)
+    gone = np.ones(len(old), bool)
+    gone[places[known]] = False
+    parts = new[places < 0], new.take(known[differs]), old[gone]
+    return Change(dataset, *(part.reset_index(drop=True) for part in parts))
+
+
+def _numbered(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.Index, pd.Index]:
+    """The rows of both as numbers, equal where they agree in these columns. A MultiIndex is far slower."""
+    numbers = np.zeros(len(rows) + len(others), np.int64)
+    for column in columns:
+        both = pd.concat([rows[column], others[column]], ignore_index=True)
+        codes, distinct = pd.factorize(both, use_na_sentinel=False)
+        numbers = numbers * len(distinct) + codes
+    return pd.Index(numbers[: len(rows)]), pd.Index(numbers[len(rows) :])
 
 
 def last_selection_key(store: Store, source: str) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from casecast.console import say
 from casecast.errors import CommandError, UsageError
+from casecast.patience import reporting_progress
 from casecast.settings import Settings
 from casecast.setup.check import preview
 from casecast.setup.sources import look_at, render, tell
@@ -26,7 +27,9 @@ def add_source(
     """The entry is written only if it loads, so that the next scheduled run is not left with a broken one."""
     path = str(file.expanduser().absolute())
     find_paths(path, Path())
-    if not (kind := kind or likely_kind(path, workspace.folder)):
+    with reporting_progress(lambda: f"Looking at {file.name}"):
+        kind = kind or likely_kind(path, workspace.folder)
+    if not kind:
         raise UsageError(
             f"It is not clear what {file.name} holds. Give --kind: cases, population, weather, economy, "
             "pollutant, search or other."

@@ -7,6 +7,7 @@ import pandas as pd
 from casecast.console import fail, say, warn
 from casecast.errors import CommandError
 from casecast.losses import require_whole_store
+from casecast.patience import reporting_progress
 from casecast.stages.ingest import failure, loader, show
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
@@ -14,12 +15,13 @@ from etl.advice import advise
 from etl.files.memory import guessed_lines
 from etl.files.source import FileSource
 from etl.loading import Loader, Reading
+from etl.notes import describe_total
 from forecasting.listing import listed
 from reports.errors import ReportError
 from warehouse.migrations import as_current
 from warehouse.observations import CASES, DRIVERS, JUDGEMENTS, POPULATION, Stored, rows_like
 
-_ADVICE_SHOWN = 25
+_ADVICE_SHOWN, _REVISIONS_SHOWN = 15, 10
 
 
 def check(workspace: Workspace) -> None:
@@ -43,7 +45,9 @@ def check(workspace: Workspace) -> None:
 def preview(workspace: Workspace, only: str | None = None) -> int:
     """Show each source, or `only` one, and what is left to decide, and return the number of problems."""
     with as_current(workspace.store) as store:
-        return _preview(workspace, loader(workspace, store, read_only=True), only)
+        reader = loader(workspace, store, read_only=True)
+        with reporting_progress(lambda: reader.doing):
+            return _preview(workspace, reader, only)
 
 
 def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
@@ -54,7 +58,6 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
     elif not any(source.kind == "cases" for source in sources):
         fail('No source has kind = "cases", so there is nothing to forecast.')
         problems += 1
-    before = dict(reader.stored)
     for reading in (reading for intake in reader.intakes(sources) for reading in intake.readings):
         if only not in (None, reading.load.source):
             continue
@@ -62,11 +65,12 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
             fail(failure(reading))
             problems += 1
             continue
-        show(reading)
+        in_advice = set(map(describe_total, reader.totals))
+        show(reading, [note for note in reading.notes if note not in in_advice])
         name = reading.load.source
         if guessed := guessed_lines(reader.memories.get(name)):
             say(f"  guessed once, unless you set otherwise: {guessed}")
-        for line in *_contents(reader.stored, name), *_revisions(before, reading):
+        for line in *_contents(reader.stored, name), *_revisions(reader.before, reading):
             say(f"  {line}")
     problems += 0 if only else _check_boundaries(workspace, reader)
     if advice := list(advise(reader.stored, reader.totals, workspace.settings, reader.blanks)):
@@ -84,7 +88,7 @@ def _check_boundaries(workspace: Workspace, reader: Loader) -> int:
     from casecast.stages.outlines import read_outlines
 
     faults: list[str] = []
-    read_outlines(workspace, set(reader.stored[CASES]["region"]), reader.totals, faults.append)
+    read_outlines(workspace, set(reader.stored[CASES]["region"].unique()), reader.totals, faults.append)
     for fault in faults:
         fail(fault)
     return len(faults)
@@ -132,9 +136,10 @@ def _span(rows: pd.DataFrame) -> str:
 
 def _revisions(before: Stored, reading: Reading) -> Iterator[str]:
     for change in (change for change in reading.changes if change.dataset == CASES):
-        rows = pd.concat([change.revised, change.withdrawn.assign(cases=float("nan"))])
+        if (rows := pd.concat([change.revised, change.withdrawn.assign(cases=float("nan"))])).empty:
+            continue
         rows = rows.merge(before[CASES][[*CASES.key, "cases"]], on=CASES.key, suffixes=("", "_before"))
         rows = rows[rows["cases"].fillna(-1) != rows["cases_before"].fillna(-1)].sort_values("month")
-        for row in rows.tail(10).itertuples():
+        for row in rows.tail(_REVISIONS_SHOWN).itertuples():
             was, now = ("missing" if pd.isna(n) else f"{n:,.0f}" for n in (row.cases_before, row.cases))
             yield f"{row.disease} in {row.region} {row.month:%Y-%m}: {was} becomes {now}"

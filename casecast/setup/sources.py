@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from casecast.console import say, warn
 from casecast.errors import UsageError
+from casecast.patience import reporting_progress
 from casecast.toml_files import SETTINGS_FILE, validated
 from etl.files.guess.proposal import Answer, Question
 from etl.files.locate import find_paths
@@ -48,7 +49,13 @@ def look_at(file: Path, folder: Path, name: str, kind: str, lines: Sequence[str]
     source = validated(
         {"name": name, "kind": kind, "path": path.as_posix()} | given, FileSource, "The source"
     )
-    return survey(source, folder.resolve(), _ask)
+    with reporting_progress(lambda: f"Looking at {file.name}") as silence:
+
+        def ask(question: Question) -> Answer | None:
+            with silence:
+                return _ask(question)
+
+        return survey(source, folder.resolve(), ask)
 
 
 def render(template: str, found: Survey, **values: object) -> str:

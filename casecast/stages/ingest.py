@@ -1,13 +1,17 @@
 """The ingest stage: all of a source's changes go into the warehouse, or none of them."""
 
+from collections.abc import Collection, Sequence
+
 from casecast.console import say, warn
 from casecast.errors import UsageError
+from casecast.patience import reporting_progress
 from casecast.runs import Run
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
 from etl.loading import Loader, Reading
 from forecasting.listing import listed
-from warehouse import observations
+from warehouse import observations, run_log
+from warehouse.observations import DAILY_DRIVERS, DRIVERS, Change
 from warehouse.store import Store
 
 _NOTES_SHOWN = 8
@@ -19,16 +23,21 @@ def ingest(run: Run, source: str | None = None) -> None:
     if not sources:
         known = listed((one.name for one in workspace.settings.sources), 30) or "none"
         raise UsageError(f"{SETTINGS_FILE} has no source {source or 'in [[sources]]'}. It has: {known}.")
-    for intake in loader(workspace, workspace.store).intakes(sources):
-        loads = [(reading.load, reading.changes) for reading in intake.readings]
-        observations.record(workspace.store, run.id, loads, intake.verdicts)
-        for reading in intake.readings:
-            if not reading.failed:
-                show(reading)
-            elif source or reading.load.kind == "cases":
-                run.problem(failure(reading))
-            else:
-                warn(f"{failure(reading)} The run goes on with its earlier values.")
+    reader, earlier = loader(workspace, workspace.store), run_log.source_freshness(workspace.store)
+    told = dict(zip(earlier["source"], earlier["message"].fillna(""), strict=True))
+    last_reading = reader.last_reading()
+    with reporting_progress(lambda: reader.doing):
+        for intake in reader.intakes(sources):
+            loads = [(reading.load, reading.changes) for reading in intake.readings]
+            observations.record(workspace.store, run.id, loads, intake.verdicts)
+            for reading in intake.readings:
+                if not reading.failed:
+                    _show_news(reading, told.get(reading.load.source, "").splitlines())
+                elif source or reading.load.kind == "cases":
+                    run.problem(failure(reading))
+                else:
+                    warn(f"{failure(reading)} The run goes on with its earlier values.")
+    last_reading.save(workspace.store)
 
 
 def loader(workspace: Workspace, store: Store, *, read_only: bool = False) -> Loader:
@@ -41,17 +50,32 @@ def failure(reading: Reading) -> str:
     return f"Nothing was loaded from the source {reading.load.source!r}: {reading.load.message}"
 
 
-def show(reading: Reading) -> None:
+def show(reading: Reading, notes: Sequence[str]) -> None:
     load = reading.load
-    counts = {
-        kind: sum(len(getattr(c, kind)) for c in reading.changes) for kind in ("new", "revised", "withdrawn")
-    }
-    changed = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "unchanged"
+    beside = (DRIVERS, DAILY_DRIVERS) if load.kind == "cases" else ()
+    drivers = [change for change in reading.changes if change.dataset in beside]
+    changed = _tally([change for change in reading.changes if change.dataset not in beside])
     if load.last_month is not None:
-        say(f"{load.source}: {changed}; reaches {load.last_month:%Y-%m}.")
+        summary = f"{changed or 'unchanged'}; reaches {load.last_month:%Y-%m}"
     else:
-        say(f"{load.source}: no observations{f'; {changed}' if any(counts.values()) else ''}.")
-    for note in reading.notes[:_NOTES_SHOWN]:
+        summary = f"no observations; {changed}" if changed else "no observations"
+    say(f"{load.source}: {summary}." + (f" Its drivers: {_tally(drivers)}." if any(drivers) else ""))
+    for note in notes[:_NOTES_SHOWN]:
         say(f"  {note}")
-    if len(reading.notes) > _NOTES_SHOWN:
-        say(f"  And {len(reading.notes) - _NOTES_SHOWN} more notes, which a run keeps in the view `loads`.")
+    if len(notes) > _NOTES_SHOWN:
+        say(f"  And {len(notes) - _NOTES_SHOWN} more notes, which a run keeps in the view `loads`.")
+
+
+def _show_news(reading: Reading, told: Collection[str]) -> None:
+    """Notes that are repeated every month hide the new ones."""
+    news = [note for note in reading.notes if note not in told]
+    show(reading, news)
+    if old := len(reading.notes) - len(news):
+        say(f"  {old} note(s) as at the last load, which `casecast check` shows.")
+
+
+def _tally(changes: Sequence[Change]) -> str:
+    counts = {
+        kind: sum(len(getattr(one, kind)) for one in changes) for kind in ("new", "revised", "withdrawn")
+    }
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)

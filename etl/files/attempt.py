@@ -22,6 +22,7 @@ from etl.files.settings import FileSettings, Lines
 from etl.files.stray_dates import refuse_stray_dates
 from etl.files.table import NoTableError, find_table
 from etl.source import Observations
+from forecasting.listing import listed
 
 BY_SAVING = "order by saving"  # no setting, but earlier loads may have ordered the files so
 
@@ -78,7 +79,7 @@ class Attempt:
             shared=self.readings.get("", {}),
             order=[part.identity for part in parts],
         )
-        self.observations = replace(found, notes=tuple(notes), memory=memory.model_dump_json())
+        self.observations = replace(found, notes=_once_for_all(notes, parts), memory=memory.model_dump_json())
 
     def _file(self, file: File, notes: list[str]) -> list[Part]:
         asked = len(self.questions)
@@ -160,3 +161,16 @@ class Attempt:
         if not proposal.source.cumulative:
             return found
         return replace(found, cases=counts_of_periods(found.cases, proposal.source, notes))
+
+
+def _once_for_all(notes: list[str], parts: list[Part]) -> tuple[str, ...]:
+    """What is noted of several tables alike is said once, with their names."""
+    tables = {part.name for part in parts}
+    named: dict[str, list[str]] = {}
+    for note in notes:
+        name, _, text = note.partition(": ")
+        if name in tables:
+            named.setdefault(text, []).append(name)
+        else:
+            named[note] = []
+    return tuple(f"{listed(names, 2)}: {text}" if names else text for text, names in named.items())

@@ -10,9 +10,10 @@ from io import BytesIO, TextIOWrapper
 from itertools import islice, zip_longest
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import compute, parquet
+from pyarrow import compute
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from etl.errors import SourceError
@@ -97,12 +98,16 @@ def _grid(name: str, rows: Iterable[Row]) -> tuple[pd.DataFrame, pd.Series]:
         widths.extend(map(len, fields))
         _check_shape(name, len(lines), max(map(len, fields)))
         columns = zip_longest(*(row or [""] for row in fields), fillvalue="")
-        texts = (compute.utf8_trim_whitespace(pa.array(column, pa.large_string())) for column in columns)
-        chunks.append(pa.table({str(n): column for n, column in enumerate(texts)}))
+        chunks.append(pa.table({str(n): pa.array(one, pa.large_string()) for n, one in enumerate(columns)}))
     if not chunks:
         return pd.DataFrame(), pd.Series()
-    cells = pa.concat_tables(chunks, promote_options="default").to_pandas().fillna("").rename(columns=int)
-    return cells.set_axis(pd.Index(lines)), pd.Series(widths, pd.Index(lines))
+    pieces, whole = pa.concat_tables(chunks, promote_options="default").columns, []
+    chunks.clear()
+    while pieces:  # each column's pieces are freed as soon as it is whole
+        column = pieces.pop(0).combine_chunks().fill_null("")
+        whole.append(pd.array(compute.utf8_trim_whitespace(column), "str"))
+    index = pd.Index(np.asarray(lines))
+    return pd.DataFrame(dict(enumerate(whole)), index), pd.Series(np.asarray(widths), index)
 
 
 def _check_shape(name: str, rows: int, columns: int) -> None:
@@ -182,6 +187,8 @@ def _xml_workbook(file: File) -> dict[str, list[Row]]:
 
 
 def _parquet(file: File) -> Sheet:
+    from pyarrow import parquet
+
     try:
         about = parquet.read_metadata(BytesIO(file.content))
         _check_shape(file.name, about.num_rows, about.num_columns)

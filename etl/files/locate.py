@@ -46,7 +46,7 @@ def find_files(source: FileSettings, folder: Path) -> Iterator[File]:
         # A glob may find one name in several folders.
         named = path.name if names[path.name] == 1 else f"{path.parent.name}/{path.name}"
         try:
-            _check_size(named, path.stat().st_size)
+            refuse_too_large(named, path.stat().st_size)
             saved = path.stat().st_mtime
             with path.open("rb") as stream:
                 yield from (replace(f, saved=f.saved or saved) for f in _unpack(named, stream))
@@ -84,7 +84,7 @@ def _unpack(name: str, stream: IO[bytes]) -> Iterator[File]:
             with opener(stream) as unpacked:  # type: ignore[operator]
                 size = 0
                 while chunk := unpacked.read(1 << 24):  # measured first, so that too much is never held
-                    _check_size(name, size := size + len(chunk))
+                    refuse_too_large(name, size := size + len(chunk))
                 unpacked.seek(0)
                 yield File(name, unpacked.read())
         else:
@@ -97,11 +97,11 @@ def _unzip(name: str, stream: IO[bytes]) -> Iterator[File]:
     with zipfile.ZipFile(stream) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            _check_size(name, size, workbook=True)
+            refuse_too_large(name, size, workbook=True)
             stream.seek(0)
             yield File(name, stream.read())
             return
-        _check_size(name, size)
+        refuse_too_large(name, size)
         for member in sorted(archive.infolist(), key=lambda member: (member.date_time, member.filename)):
             path = PurePosixPath(member.filename)
             if path.suffix.lower() in _SUFFIXES and not _is_litter(path.name):
@@ -110,7 +110,7 @@ def _unzip(name: str, stream: IO[bytes]) -> Iterator[File]:
                     yield replace(file, saved=saved)
 
 
-def _check_size(name: str, size: int, workbook: bool = False) -> None:
+def refuse_too_large(name: str, size: int, workbook: bool = False) -> None:
     limit = MAX_WORKBOOK_BYTES if workbook else MAX_BYTES
     if size > limit:
         raise SourceError(f"{name} is over the limit of {limit >> 20:,} MB. Split it into a folder of files.")

@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from etl.files.table import Table
-from etl.names import each, fold, matches
+from etl.names import fold, matches
 from etl.vocabulary import means
 
 _MISSING = {"", "na", "n/a", "n.a", "nan", "null", "none", "nd", "nr", "missing", "/", "*", "无", "缺测"}
 _MISSING |= {"-", "--", "–", "—", ".", "..", "...", ":", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 _RANGE = r"[01] ?[-–] ?[1-9]0?"
 _SENTINELS = [-99.9, -999, -999.9, -9999]  # weather services' marks for a missing value
+# Most columns have only such numbers, which Arrow reads far more quickly than `readings` does.
+_PLAIN_COUNT, _PLAIN_VALUE = r"[0-9]{1,11}", r"-?[0-9]{1,15}(\.[0-9]{1,20})?"
 _SPELLINGS = {
     mark: re.compile(
         rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group} ']\d{{2,3}})*[{group} ']\d{{3}})([{mark}]\d*)?(e[+-]?\d+)?"
@@ -27,8 +29,11 @@ _SPELLINGS = {
 
 def is_numeric(table: Table, header: str) -> bool:
     """Half of the filled cells, or of their distinct texts, are numbers. Any other cell is then a mistake."""
-    cells = table.cells[header]
-    counts = cells[cells.ne("")].iloc[:2000].value_counts()
+    cells = table.cells[header].array
+    filled = pd.Series(cells[cells != ""][:2000])
+    if len(filled) and filled.str.fullmatch(_PLAIN_VALUE).all() and not table.source.missing:
+        return True
+    counts = filled.value_counts()
     numbers = {
         text: is_number(text) or text in table.source.zero or is_suppressed(text)
         for text in counts.index
@@ -60,27 +65,51 @@ def is_number(text: str) -> bool:
 
 def read_numbers(table: Table, header: str, what: str = "value") -> pd.Series:
     """`what` is "cases", "deaths", "population", or "value" for a driver's."""
-    cells, mark, counts = table.cells[header], table.source.decimal, what in ("cases", "deaths")
+    cells, counts = table.cells[header], what in ("cases", "deaths")
     if what == "cases" and (flag := table.column("flag")):
         cells = _flagged(table, cells, table.cells[flag])
     zeros = {text: 0.0 for text in table.source.zero if what != "population"}
-    texts = [text for text in cells.unique() if text not in zeros and not is_missing(table, text)]
-    if counts and (hidden := [text for text in texts if is_suppressed(text)]):
+    revisions = counts and bool(table.source.columns.reported) and not table.source.cumulative
+    codes, distinct = pd.factorize(cells)
+    values = _plain_values(table, distinct, what)
+    if values is None:
+        texts = [text for text in distinct.tolist() if text not in zeros and not is_missing(table, text)]
+        spelt = _spelt_values(table, header, cells, texts, what, revisions) | zeros
+        values = np.array([spelt.get(text, np.nan) for text in distinct.tolist()], float)
+    if not revisions:
+        values = np.where(np.isin(values, _SENTINELS), np.nan, values)
+    return pd.Series(values[codes], cells.index)
+
+
+def _plain_values(table: Table, texts: pd.Index, what: str) -> np.ndarray | None:
+    """None unless each text is missing or a plain number that needs no check."""
+    source = table.source
+    plain = texts.str.fullmatch(_PLAIN_VALUE if what == "value" else _PLAIN_COUNT)
+    if source.zero or source.missing or not all(is_missing(table, text) for text in texts[~plain]):
+        return None
+    if what == "value" and source.decimal != "." and texts.str.fullmatch(r"-?[1-9]\d?\d?\.\d{3}").any():
+        return None  # the point may separate thousands
+    return texts.where(plain).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+
+
+def _spelt_values(
+    table: Table, header: str, cells: pd.Series, texts: list[str], what: str, revisions: bool
+) -> dict[str, float]:
+    mark = table.source.decimal
+    if what in ("cases", "deaths") and (hidden := [text for text in texts if is_suppressed(text)]):
         table.note(f"suppressed counts, such as {hidden[0]!r}, are missing and not zero.")
         texts = [text for text in texts if text not in hidden]
     # A value below the limit of detection is small, not missing: half the limit is the usual stand-in.
     spelt = {text: readings(text.removeprefix("<") if what == "value" else text) for text in texts}
     if _has_other_mark(spelt.values(), mark):
         mark = None
-    values, revisions = {}, counts and bool(table.source.columns.reported) and not table.source.cumulative
+    values = {}
     for text, options in spelt.items():
         if problem := _problem(options, mark, what, revisions):
             shown = "a cell" if table.personal else repr(text[:40])
             raise table.error(f"{shown} in column {header!r} {problem}", cells.eq(text).idxmax())
         values[text] = _choose(options, mark) / (2 if text.startswith("<") else 1)
-    values |= zeros
-    numbers = each(cells, lambda text: values.get(text, np.nan)).astype(float)
-    return numbers if revisions else numbers.mask(numbers.isin(_SENTINELS))
+    return values
 
 
 def _flagged(table: Table, cells: pd.Series, flags: pd.Series) -> pd.Series:
@@ -114,7 +143,7 @@ def _choose(options: dict[str, float], mark: str | None) -> float:
     return options[mark] if mark in options else next(iter(options.values()))
 
 
-def _problem(options: dict[str, float], mark: str | None, what: str, revisions: bool = False) -> str | None:
+def _problem(options: dict[str, float], mark: str | None, what: str, revisions: bool) -> str | None:
     if not options:
         return "is not a number. Correct it, or list it in `missing = [...]` or in `zero = [...]`."
     if mark is None and len(set(options.values())) > 1:

@@ -19,11 +19,14 @@ from etl.files.source import FileSource
 from etl.names import tidy
 from etl.source import Context, Kind
 from etl.vocabulary import kind_of, plain, rank
+from forecasting.listing import listed
 
 STAND_INS = {"region": "Whole area", "disease": "Cases"}
 
 # A file that has no use for one of these is read the same with it.
 _HARMLESS = "encoding", "weeks", "date_order", "decimal"
+
+_HEADERS_SHOWN = 6
 
 Ask = Callable[[Question], Answer | None]  # None if there is nobody to ask
 
@@ -101,9 +104,8 @@ def _columns(layout: Layout, left_out: list[str]) -> Iterator[str]:
     if layout.across:
         columns[f"one column for each {layout.across}"] = [f"{len(layout.values)} in all"]
     elif layout.values:
-        columns[table.source.kind if table.source.kind in ("cases", "population") else "value"] = (
-            layout.values
-        )
+        kind = table.source.kind
+        columns[kind if kind in ("cases", "population") else "value"] = layout.values
     else:
         each_row = table.column("cases") or "one for each row"
         columns["cases"] = [f"{each_row} (a line list; only counts are kept)"]
@@ -113,7 +115,7 @@ def _columns(layout: Layout, left_out: list[str]) -> Iterator[str]:
         columns["drivers"] = [f"{name} ({kind})" for name, kind in (table.source.drivers or {}).items()]
     for role, headers in (columns | {"left out": left_out}).items():
         if headers:
-            yield f"{role}: {', '.join(headers)}"
+            yield f"{role}: {listed(headers, _HEADERS_SHOWN)}"
 
 
 def _ends(layout: Layout) -> Iterator[str]:

@@ -37,9 +37,9 @@ class Table:
     footnotes: tuple[str, ...] = ()
     made: dict[str, str] = field(default_factory=dict)  # by role, the columns made of what headers held
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
-        return list(self.cells.columns)
+        return self.cells.columns.tolist()
 
     @property
     def stacked(self) -> bool:
@@ -67,12 +67,16 @@ class Table:
         return self if rows.all() else replace(self, cells=self.cells[rows], lines=self.lines[rows])
 
     def has(self, header: str) -> bool:
-        return fold(header) in map(fold, self.headers)
+        return fold(header) in self._by_folded
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {fold(header): header for header in reversed(self.headers)}
 
     def named(self, header: str, setting: str) -> str:
         """The header that a setting means."""
-        if found := [own for own in self.headers if fold(own) == fold(header)]:
-            return found[0]
+        if fold(header) in self._by_folded:
+            return self._by_folded[fold(header)]
         error = self.error(f"there is no column {header!r}{self.among_headers}. Correct `{setting}`.")
         raise NoTableError(str(error)) if setting == "columns.date" else error
 
@@ -104,7 +108,7 @@ class Table:
 def find_table(sheet: Sheet, source: FileSettings) -> Table:
     notes: list[str] = []
     cells = _corrected(sheet, source, notes)
-    filled = sum((cells[n].ne("") for n in cells), pd.Series(0, cells.index))
+    filled = pd.Series(sum(cells[n].array != "" for n in cells), cells.index)
     if not filled.any():
         raise NoTableError(f"{sheet.name} is empty. Export it again.")
     top = cells.loc[filled.index[filled > 0][:_HEADER_WITHIN_ROWS]]
@@ -167,7 +171,14 @@ def _corrected(sheet: Sheet, source: FileSettings, notes: list[str]) -> pd.DataF
 
 def _header_line(name: str, rows: dict[int, list[str]], source: FileSettings) -> int:
     chosen = {fold(header) for headers in source.columns.chosen().values() for header in headers}
-    scores = {line: _header_score([cell for cell in row if cell], chosen) for line, row in rows.items()}
+    filled = {line: [cell for cell in row if cell] for line, row in rows.items()}
+    known = {
+        line: [cell for cell in row if has_role(cell) or fold(cell) in chosen] for line, row in filled.items()
+    }
+    # Periods add less than one known header does, and are costly to look for, so most rows need no score.
+    most = max(known, key=lambda line: len(known[line]))
+    to_beat = _header_score(filled[most], known[most])[0]
+    scores = {line: _header_score(filled[line], own) for line, own in known.items() if len(own) + 1 > to_beat}
     best = max(scores, key=scores.__getitem__)
     if scores[best][0] > 0:
         return best
@@ -180,20 +191,18 @@ def _header_line(name: str, rows: dict[int, list[str]], source: FileSettings) ->
     raise NoTableError(f"{name}: no row of headers was found. Add one, such as region,disease,month,cases.")
 
 
-def _header_score(cells: list[str], chosen: set[str]) -> tuple[float, int]:
+def _header_score(cells: list[str], known: list[str]) -> tuple[float, int]:
     """Counts known headers. A date rules a row out, unless periods are what heads the columns."""
-    known = [cell for cell in cells if has_role(cell) or fold(cell) in chosen]
-    periods = [cell for cell in cells if is_part_of_year(cell) or is_period(cell)]
+    periods = [cell for cell in cells if not has_role(cell) and (is_part_of_year(cell) or is_period(cell))]
     numbers = any(re.fullmatch(r"[-\d.,]+", cell) for cell in set(cells) - set(periods))
     years = sorted(int(cell) for cell in periods if len(cell) == 4 and cell.isdecimal())
-    numbers |= len(years) == len(periods) > 1 and not (
-        known or set(np.diff(years)) == {1}
-    )  # counts such as 2010
+    if len(years) == len(periods) > 1 and not known and set(np.diff(years)) != {1}:
+        numbers = True  # counts such as 2010
     # `Region,2020-03` heads a table of one month, while `Date,2024-01-05` is a detail above the table.
     one_month = periods == cells[-1:] and known == cells[:-1] and rank(cells[0], "date") is None
     if not numbers and (one_month or (len(periods) > 1 and 2 * len(known + periods) >= len(cells))):
         return len(known) + 0.75 * (len(cells) > 1), len(cells)
-    return (0 if any(map(_is_date, cells)) else len(known) - numbers / 2), len(cells)
+    return (0 if any(map(_is_date, periods)) else len(known) - numbers / 2), len(cells)
 
 
 def _is_date(cell: str) -> bool:
@@ -215,8 +224,7 @@ def _note_lines(body: pd.DataFrame, filled: pd.Series, headers: list[str]) -> li
 
 
 def _check_widths(name: str, body: pd.DataFrame, widths: pd.Series, expected: int) -> None:
-    spilt = body.iloc[:, expected:].ne("").any(axis=1)
-    if spilt.any():
+    if body.shape[1] > expected and (spilt := body.iloc[:, expected:].ne("").any(axis=1)).any():
         raise SourceError(
             f"{name}, line {spilt.idxmax()}: there are more cells than headers. "
             "Put quotation marks around a cell that holds the separator."

@@ -18,16 +18,16 @@ def judge(cases: pd.DataFrame, totals: Totals) -> pd.DataFrame:
         return cases.reindex(columns=JUDGEMENTS.columns)
     grid = Grid.of(cases)
     status, marks = statuses(grid, totals), repeated(grid, totals)
-    judged = cases.assign(
-        status=status[grid.cells],
-        outlier=outliers(np.where(status == "reported", grid.counts, np.nan))[grid.cells],
-        region_total=marks["region"][grid.cells],
-        disease_total=marks["disease"][grid.cells],
-    )
-    plain = judged["status"].eq("reported") & ~judged[["outlier", "region_total", "disease_total"]].any(
-        axis=1
-    )
-    return judged.loc[~plain, JUDGEMENTS.columns]
+    believed = status == "reported"
+    flags = {
+        "outlier": outliers(np.where(believed, grid.counts, np.nan)),
+        "region_total": marks["region"],
+        "disease_total": marks["disease"],
+    }
+    marked = np.any([~believed, *flags.values()], axis=0)[grid.cells]
+    cells = tuple(place[marked] for place in grid.cells)
+    verdicts = {name: values[cells] for name, values in (flags | {"status": status}).items()}
+    return cases[marked].assign(**verdicts)[JUDGEMENTS.columns]
 
 
 def verdicts_on(

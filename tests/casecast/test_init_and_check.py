@@ -12,7 +12,7 @@ from etl.errors import SourceError
 from etl.regions import read_regions
 from etl.settings import Regions
 from etl.source import Region
-from tests.support.files import series, stored, table
+from tests.support.files import load, series, stored, table
 from tests.support.workspaces import QUICK_FORECAST, case_table, make_workspace, query, seasonal_counts
 
 
@@ -92,9 +92,37 @@ def test_init_points_out_what_the_user_must_decide(init):
         series([None] * 12 + [3] * 12, name="HFMD"),
     )
     said, _ = init(table(*parts, *renamed, series([1, None, None] * 8, name="Rabies")))
-    assert "Hepatitis is the sum of Hepatitis A, Hepatitis B" in said
+    assert said.count("Hepatitis is the sum of Hepatitis A, Hepatitis B") == 1
     assert '"Hand, foot and mouth disease" = "HFMD"' in said
     assert 'absent = "zero"' in said
+
+
+@pytest.mark.parametrize(
+    ("role", "old", "new", "count", "asked"),
+    [
+        ("name", "Influenza A(H1N1)", "Influenza A(H7N9)", 40, False),
+        ("name", "Leprosy", "Mpox", 40, False),
+        ("name", "Hemorrhagic fever", "Haemorrhagic fever", 50, True),
+        ("region", "Bombay", "Mumbai", 50, True),
+        ("region", "Bombay", "Mumbai", 900, False),
+    ],
+)
+def test_a_new_name_is_suggested_only_where_the_names_and_counts_allow_it(
+    tmp_path, role, old, new, count, asked
+):
+    rows = table(series([40] * 6, **{role: old}), series([count] * 6, first="2020-07", **{role: new}))
+    assert any("renamed" in line for line in load(tmp_path, rows).advice) == asked
+
+
+def test_series_that_have_stopped_get_one_line_and_a_remedy_that_keeps_the_others(tmp_path):
+    stop, lapse = [50] * 14 + [0] * 4, [50] * 14 + [0, 0, 0, 50]
+    mumps = [series(stop, region, "Mumps") for region in "ABCD"]
+    dengue = [
+        series(counts, region) for region, counts in zip("ABCD", [stop, stop, lapse, lapse], strict=True)
+    ]
+    retire, ask = load(tmp_path, table(*mumps, *dengue)).advice
+    assert retire.endswith('add "Mumps" = "2021-03" under [retired.diseases].')
+    assert "Dengue has only zeros, after high counts, in B (from 2021-03), A (from 2021-03)." in ask
 
 
 def test_check_shows_changes_and_stores_nothing(tmp_path, casecast):

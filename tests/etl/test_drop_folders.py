@@ -38,6 +38,19 @@ def test_first_days_in_one_file_and_last_days_in_another_are_the_same_months(tmp
     assert Loaded(tmp_path, ".").cases == series([1, 5, 3])
 
 
+def test_what_is_noted_of_each_file_is_said_once(tmp_path):
+    for month in range(1, 5):
+        drop(
+            tmp_path,
+            f"{month}.csv",
+            table(series([9], first=f"2020-0{month}"), series(["<5"], "South")),
+            month,
+        )
+    assert Loaded(tmp_path, ".").notes.splitlines() == [
+        "1.csv, 2.csv and 2 more: suppressed counts, such as '<5', are missing and not zero."
+    ]
+
+
 def test_one_bad_file_stops_the_whole_source(tmp_path):
     drop(tmp_path, "a.csv", table(series([1, 2])), day=1)
     drop(tmp_path, "b.csv", table(series([-1])), day=2)

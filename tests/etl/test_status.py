@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from etl.judge.flags import outliers
 from etl.judge.grid import Grid
 from etl.judge.status import statuses
 from forecasting.totals import Totals
@@ -52,3 +53,17 @@ def test_a_total_is_incomplete_if_a_part_that_matters_is_not_reported(tmp_path, 
     loaded = load(tmp_path, rows, shared={"totals": [{"region": "Both", "sum_of": "all"}]})
     last = loaded.judged.query("month == month.max()").set_index("region")["status"]
     assert last.to_dict() == {"North": "not_reported", "South": "reported", "Both": status}
+
+
+def test_outliers_are_those_beyond_the_quantiles_of_the_three_years_before():
+    random = np.random.default_rng(0)
+    counts = np.round(
+        random.lognormal(random.uniform(0, 8, (200, 1)), random.uniform(0, 2, (200, 1)), (200, 60))
+    )
+    counts[random.random(counts.shape) < random.uniform(0, 0.9, (200, 1))] = np.nan
+    wide = pd.DataFrame(counts.T)
+    earlier = wide.shift().rolling(36, min_periods=6)
+    high, low = earlier.quantile(0.95, interpolation="lower"), earlier.quantile(0.05, interpolation="higher")
+    expected = ((wide > 5 * high + 30) | (5 * wide + 30 < low)).to_numpy().T
+    assert expected.sum() > 50
+    assert (outliers(counts) == expected).all()

@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 
 from casecast.workspace import Workspace
+from etl.advice import advise
 from etl.loading import Loader
 from etl.settings import DataSections
 from warehouse.observations import CASES, DRIVERS, JUDGEMENTS
@@ -22,6 +23,7 @@ class Loaded:
         loader = Loader(sections, folder, folder, Store(folder / "none.duckdb"), today=TODAY)
         outcomes = [reading for intake in loader.intakes(sections.sources) for reading in intake.readings]
         self.stored, self.totals = loader.stored, loader.totals
+        self.advice = advise(self.stored, self.totals, sections, loader.blanks)
         self.error = next((outcome.load.message for outcome in outcomes if outcome.failed), None)
         self.notes = "\n".join(note for outcome in outcomes for note in outcome.notes)
 

@@ -4,8 +4,6 @@ import codecs
 import re
 from itertools import islice
 
-import chardet
-
 from etl.files.cells import is_text
 from etl.files.guess.proposal import Proposal
 from etl.files.locate import File
@@ -19,8 +17,10 @@ _FROM_AN_ACCENT = re.compile(rb"[\x80-\xff](?:[^\x00-\x2f;|]|(?<=[\x80-\xff])\|)
 
 def guess_encoding(proposal: Proposal, file: File) -> None:
     """Unicode shows itself, so a file that is saved again as UTF-8 is not garbled by the older setting."""
-    if not is_text(file):
+    if not is_text(file) or (file.content.isascii() and b"\0" not in file.content[:2000]):
         return
+    import chardet  # which takes longer than reading most files
+
     found = chardet.detect(_sample(file.content), include_encodings=[*_UNICODE, *_LEGACY])["encoding"]
     if found in (None, "ascii"):
         return
@@ -35,7 +35,7 @@ def guess_encoding(proposal: Proposal, file: File) -> None:
 
 def _sample(content: bytes) -> bytes:
     """The distinct words that are not ASCII, since digits and English headers mislead the library."""
-    if content.isascii() or b"\0" in content[:2000]:
+    if b"\0" in content[:2000]:  # UTF-16
         return content[:2000]
     ends = islice(_FROM_AN_ACCENT.finditer(content), 20_000)
     words = (
