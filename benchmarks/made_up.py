@@ -35,7 +35,9 @@ class Nation:
 
     @cached_property
     def weather(self) -> pd.DataFrame:
-        values = 20 + 10 * _wandering(np.random.default_rng(1), (self.drivers or 1, self.regions, len(MONTHS)))
+        values = 20 + 10 * _wandering(
+            np.random.default_rng(1), (self.drivers or 1, self.regions, len(MONTHS))
+        )
         index = pd.MultiIndex.from_product(
             [self._names("District", self.regions), MONTHS], names=["region", "month"]
         )

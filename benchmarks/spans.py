@@ -1,4 +1,4 @@
-"""The figures in docs/paths.md: sums, peaks and totals on the four panels, and what paths cost.
+"""The figures in docs/models.md: sums, peaks and totals on the four panels, and what paths cost.
 
 python benchmarks/spans.py [--only accuracy|totals|cost] [--work DIR]
 """

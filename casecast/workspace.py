@@ -1,6 +1,8 @@
 """Where things are in a workspace folder."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +16,7 @@ from warehouse.editions import Edition
 from warehouse.observations import last_load
 from warehouse.published import PUBLISHED_FILE
 from warehouse.report_history import with_reports
-from warehouse.snapshots import read_snapshot
+from warehouse.snapshots import last_change, read_snapshot
 from warehouse.store import Store
 
 
@@ -42,9 +44,10 @@ class Workspace:
 
     def snapshot(self, month: pd.Period, load: int | None = None) -> Snapshot:
         """What was known of the month after a load; by default the newest."""
-        lags = self._lags
-        load = last_load(self.store) if load is None else load
-        return read_snapshot(self.store, load, month, lags, self.settings.disruptions, self.settings.retired)
+        with self.store.connect():
+            load = last_load(self.store) if load is None else load
+            snapshot = self._snapshots(last_change(self.store, load), month)
+        return snapshot if snapshot.load == load else replace(snapshot, load=load)
 
     def with_reports(self, snapshot: Snapshot) -> Snapshot:
         """With the history of its counts, from which nowcasts and the view of each run day are made."""
@@ -61,6 +64,12 @@ class Workspace:
         """An issued month as it was issued, and any other as it stood on its run day."""
         snapshot = self.with_reports(self.snapshot(edition.month, edition.load))
         return Nowcaster(snapshot).standing(edition.month)
+
+    @cached_property
+    def _snapshots(self) -> Callable[[int, pd.Period], Snapshot]:
+        """The stages of a run all ask for this month's and the last one's."""
+        rest = self._lags, self.settings.disruptions, self.settings.retired
+        return lru_cache(maxsize=2)(lambda load, month: read_snapshot(self.store, load, month, *rest))
 
     @property
     def _lags(self) -> dict[str, int]:

@@ -44,11 +44,6 @@ class Assessment:
         return self.signals[raised].groupby(["region", "disease"]).ngroups
 
 
-def forecasts_needed(snapshot: Snapshot, options: ForecastSettings) -> list[tuple[list[pd.Period], set[str]]]:
-    """The origins and models whose forecasts `assess_month` reads."""
-    return [([*record_origins(snapshot.month), snapshot.month], {ENSEMBLE})]
-
-
 def assess_month(
     snapshot: Snapshot,
     forecasts: Forecasts,
@@ -56,6 +51,7 @@ def assess_month(
     settings: SignalSettings,
     nowcast: Nowcast | None = None,
 ) -> Assessment:
+    """`forecasts` are the ensemble's, from the month and its record of origins."""
     known = snapshot.only(snapshot.active).panel
     counts = RecentCounts(known, month_ahead_forecasts(known, forecasts), nowcast)
     coming = _quantiles(known, forecasts, known.origin, options.horizon)

@@ -135,4 +135,4 @@ def published(driver: Driver, months: pd.PeriodIndex, origin: pd.Period) -> Driv
     """Without the values that had not come out at the origin."""
     last = origin - driver.lag
     days = {region: values.loc[: last.end_time].copy() for region, values in driver.days.items()}
-    return replace(driver, values=np.where(months <= last, driver.values, np.nan), days=days)
+    return replace(driver, values=np.where(months.asi8 <= last.ordinal, driver.values, np.nan), days=days)

@@ -1,8 +1,8 @@
 """Which fits an origin needs, which of them the store lacks, and the tasks that make those."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -70,11 +70,7 @@ class Planner:
 
     def selected(self, origin: pd.Period, only: Collection[str] = ()) -> list[FitKey]:
         """The fits that the settings ask for at an origin, or else those of the models in `only`."""
-        return [
-            FitKey(name, origin, series)
-            for series in self._origin(origin).series
-            for name in only or self.options.fitted(series.disease)
-        ]
+        return self._keys(origin, (lambda _: only) if only else self.options.fitted)
 
     def model_fits(self, wanted: Collection[FitKey]) -> set[FitKey]:
         """The wanted fits, with each ensemble replaced by the fits that it is made from."""
@@ -117,7 +113,9 @@ class Planner:
             elif isinstance(model, LocalModel) and series:
                 origins = tuple(key.origin for key in keys)
                 searches = chosen[name, series, self.stamp(keys[0]).identity]
-                alone = panel.select([rows(origin)[series]])
+                alone = (panel if model.uses_drivers else replace(panel, drivers=())).select(
+                    [rows(origin)[series]]
+                )
                 tasks.append(LocalTask(name, model, alone, origins, horizon, searches))
         return sorted(tasks, key=lambda task: isinstance(task, LocalTask))
 
@@ -126,15 +124,13 @@ class Planner:
         members = (key for earlier in self._with_evidence(origin) for key in self._members(earlier))
         return {key: stored[key].id for key in members if stored[key].status == "ok"}
 
-    def due_ensembles(
-        self, origin: pd.Period, ingredients: Mapping[FitKey, int], stored: StoredFits, refreshed: bool
-    ) -> dict[FitKey, Stamp]:
+    def due_ensembles(self, origin: pd.Period, stored: StoredFits, refreshed: bool) -> dict[FitKey, Stamp]:
         keys = self.selected(origin, [ENSEMBLE])
         if not (refreshed or self.due(keys, stored, ())):
             return {}
         # A member that was fitted again changes the ensemble as new data would.
         totals = [(total.name, sorted(total.parts)) for total in self.snapshot.totals]
-        news = self.nowcaster.standing(origin).key
+        news, ingredients = self.nowcaster.standing(origin).key, self.ingredients(origin, stored)
         data_key = digest([self._data_key(origin) + news, sorted(ingredients.values()), totals])
         stamps = {key: self.stamp(key)._replace(data_key=data_key) for key in keys}
         return {key: stamp for key, stamp in stamps.items() if _due(stored.get(key), stamp, refreshed)}
@@ -163,10 +159,12 @@ class Planner:
         return [*evidence_origins(origin, self.options.horizon), origin]
 
     def _list_members(self, origin: pd.Period) -> list[FitKey]:
+        return self._keys(origin, self.options.members)
+
+    def _keys(self, origin: pd.Period, models_of: Callable[[str], Collection[str]]) -> list[FitKey]:
+        models = cache(models_of)
         return [
-            FitKey(name, origin, series)
-            for series in self._origin(origin).series
-            for name in self.options.members(series.disease)
+            FitKey(name, origin, one) for one in self._origin(origin).series for name in models(one.disease)
         ]
 
     def _look_at(self, origin: pd.Period) -> _Origin:

@@ -17,10 +17,11 @@ from forecasting.identity import FitIdentity
 from forecasting.models.base import Details
 from forecasting.panel import Series
 from forecasting.planning import Stamp, StoredChoice, StoredFit
+from forecasting.quantiles import LEVELS
 from forecasting.snapshot import Snapshot
 from warehouse import paths
 from warehouse.scripts import query_text
-from warehouse.store import Store, append
+from warehouse.store import Connection, Store, append
 
 
 def latest(store: Store, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]:
@@ -68,15 +69,20 @@ def choices(store: Store, since: pd.Period) -> list[StoredChoice]:
     ]
 
 
-def forecasts(store: Store, ids: Mapping[FitKey, int]) -> dict[FitKey, MemberForecast]:
+def forecasts(
+    store: Store, ids: Mapping[FitKey, int], explained: pd.Period | None = None
+) -> dict[FitKey, MemberForecast]:
+    """Only those from the origin `explained` come with their contributions."""
+    with_parts = [id for key, id in ids.items() if key.origin == explained]
     with store.connect() as connection:
         connection.register("wanted", pa.table({"fit_id": pa.array(ids.values(), pa.int64())}))
         rows = connection.sql(query_text("fit_quantiles")).to_arrow_table()
+        connection.register("wanted", pa.table({"fit_id": pa.array(with_parts, pa.int64())}))
         parts = connection.sql(query_text("fit_contributions")).to_arrow_table()
     found, starts = np.unique(rows["fit_id"].to_numpy(), return_index=True)
     values = rows["quantiles"].combine_chunks().flatten().to_numpy()
-    arrays = np.split(values.reshape(len(rows), -1), starts[1:]) if len(rows) else []
-    quantiles = dict(zip(found.tolist(), arrays, strict=True))
+    by_horizon, spans = values.reshape(-1, len(LEVELS)), pairwise([*starts.tolist(), len(rows)])
+    quantiles = {id: by_horizon[first:end] for id, (first, end) in zip(found.tolist(), spans, strict=True)}
     contributions: dict[int, dict[str, np.ndarray]] = defaultdict(dict)
     lists = parts["by_horizon"].combine_chunks()
     flat, edges = lists.flatten().to_numpy(), pairwise(lists.offsets.to_pylist())
@@ -129,18 +135,19 @@ def save(
             }
             append(connection, "history.forecasts", pa.table(table))
         paths.save_joint_fits(connection, numbered)
-        contributions = [
-            {
-                "fit_id": id,
-                "driver": driver,
-                "kind": kinds.get(driver, driver),
-                "by_horizon": values.astype(float),
-            }
-            for id, fit in numbered.items()
-            for driver, values in fit.contributions.items()
-        ]
-        if contributions:
-            append(connection, "history.contributions", pa.Table.from_pylist(contributions))
+        _save_contributions(connection, numbered, kinds)
+
+
+def _save_contributions(connection: Connection, fits: Mapping[int, Fit], kinds: Mapping[str, str]) -> None:
+    if parts := [(id, *part) for id, fit in fits.items() for part in fit.contributions.items()]:
+        ids, drivers, values = zip(*parts, strict=True)
+        table = {
+            "fit_id": ids,
+            "driver": drivers,
+            "kind": [kinds.get(driver, driver) for driver in drivers],
+            "by_horizon": pa.FixedSizeListArray.from_arrays(np.concatenate(values), len(values[0])),
+        }
+        append(connection, "history.contributions", pa.table(table))
 
 
 def _row(fit: Fit, stamp: Stamp) -> dict[str, object]:

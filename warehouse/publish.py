@@ -32,6 +32,7 @@ def _fill(connection: Connection, draft: Path) -> None:
     tables = connection.execute(query_text("history_tables")).fetchall()
     connection.execute(query_text("redact"))
     connection.execute(f"attach {literal(draft)} as published (storage_version '{STORAGE_VERSION}')")
+    connection.begin()  # or each of hundreds of statements waits for the disk
     connection.execute("create schema published.history")
     for table, columns in tables:
         copied = ", ".join(
@@ -40,6 +41,7 @@ def _fill(connection: Connection, draft: Path) -> None:
         connection.execute(f"create table published.history.{table} as select {copied} from history.{table}")
     connection.execute("use published")
     create_views(connection)
+    connection.commit()
     connection.execute("checkpoint published")
 
 

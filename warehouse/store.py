@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from warehouse.errors import WarehouseError
 from warehouse.scripts import query_text
 
 Connection = duckdb.DuckDBPyConnection
+_HELD: ContextVar[Path | None] = ContextVar("held", default=None)
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,10 @@ class Store:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
+        """Within one connection, further ones are nearly free, so wrap a burst of queries in one."""
+        path = self.path.absolute()
         try:
-            with FileLock(self.path.with_suffix(".lock")), _attached(self.path.absolute()) as connection:
+            with _further(path) if _HELD.get() == path else _attached(path) as connection:
                 yield connection
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise WarehouseError(f"The store {self.path} could not be used: {error}") from error
@@ -51,6 +55,12 @@ class Store:
         with self.connect() as connection:
             return connection.execute(query_text(query), parameters).df()
 
+    def read_many(self, query: str, **parameters: object) -> pd.DataFrame:
+        """The same for many rows with few distinct texts, which come as unordered categories."""
+        with self.connect() as connection:
+            table = connection.sql(query_text(query), params=parameters).to_arrow_table()
+        return table.to_pandas(strings_to_categorical=True, date_as_object=False)
+
     def read_months(self, query: str, **parameters: object) -> pd.DataFrame:
         """The same, with the columns `month` and `origin` as periods."""
         frame = self.read(query, **parameters)
@@ -70,17 +80,27 @@ class Store:
 
 @contextmanager
 def _attached(path: Path) -> Iterator[Connection]:
-    engine = _engine(path)
-    try:
-        with engine.cursor() as connection:
-            connection.execute(f"set enable_progress_bar = false; attach {literal(path)} as store; use store")
-            yield connection
-        for (name,) in engine.execute(query_text("attached_files")).fetchall():
-            engine.execute(f"detach {name}")
-    except BaseException:
-        engine.close()  # the one sure way to let go of the file
-        _engine.cache_clear()
-        raise
+    with FileLock(path.with_suffix(".lock")):
+        engine, held = _engine(path), _HELD.set(path)
+        try:
+            engine.execute(f"attach {literal(path)} as store")
+            with _further(path) as connection:
+                yield connection
+            for (name,) in engine.execute(query_text("attached_files")).fetchall():
+                engine.execute(f"detach {name}")
+        except BaseException:
+            engine.close()  # the one sure way to let go of the file
+            _engine.cache_clear()
+            raise
+        finally:
+            _HELD.reset(held)
+
+
+@contextmanager
+def _further(path: Path) -> Iterator[Connection]:
+    with _engine(path).cursor() as connection:
+        connection.execute("set enable_progress_bar = false; use store")
+        yield connection
 
 
 @lru_cache(maxsize=1)

@@ -6,6 +6,7 @@ import typer
 
 from casecast.cli import demo, explain, operations, queries, scheduling, setup, stages
 from casecast.errors import CommandError
+from casecast.process import prepare_process
 from etl.errors import SourceError
 from reports.errors import ReportError
 from warehouse.errors import WarehouseError
@@ -21,6 +22,7 @@ for group in demo, setup, stages, queries, explain, operations, scheduling:
 
 
 def main() -> None:
+    prepare_process()
     try:
         app(prog_name="casecast")
     except (CommandError, SourceError, ReportError, WarehouseError, OSError) as error:

@@ -23,6 +23,7 @@ from warehouse.editions import Edition
 from warehouse.migrations import require_current
 from warehouse.observations import last_load
 from warehouse.publish import last_published_run
+from warehouse.snapshots import last_change
 
 LONGEST_SILENCE = timedelta(days=45)  # a month, and some slack
 LONGEST_APPROVAL = timedelta(days=3)  # a weekend
@@ -109,7 +110,7 @@ def _changed_since_issue(workspace: Workspace) -> Iterator[str]:
     store = workspace.store
     months = issues.months(store)[-MONTHS_FOLLOWED:]
     loads = {month: issue.load_id for month in months if (issue := issues.latest(store, month))}
-    if not months or loads[months[-1]] == last_load(store):
+    if not months or loads[months[-1]] >= last_change(store, last_load(store)):
         return
     now, known = workspace.snapshot(months[-1]), cache(partial(workspace.snapshot, months[-1]))
     for _, sentence in urgent_news(workspace, known(max(loads.values())), now):

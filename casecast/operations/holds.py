@@ -25,6 +25,11 @@ from warehouse.snapshots import read_last_month, read_newest_month
 
 def find_hold(workspace: Workspace, month: str | None = None, *, correct: bool = False) -> Hold | None:
     """Of the month that such a run would issue. One that stands, or is only looked back on, is not held."""
+    with workspace.store.connect():
+        return _find_hold(workspace, month, correct)
+
+
+def _find_hold(workspace: Workspace, month: str | None, correct: bool) -> Hold | None:
     store = workspace.store
     if (newest := read_newest_month(store, workspace.settings.retired)) is None:
         return None

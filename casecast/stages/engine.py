@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
 
 import pandas as pd
 
@@ -16,6 +17,8 @@ from warehouse import fits
 
 # A killed run loses at most this much finished work.
 SAVE_EVERY_SECONDS = 10
+
+Made = TypeVar("Made")
 
 
 class Engine:
@@ -34,10 +37,15 @@ class Engine:
         if due := self.planner.due(keys, stored, refreshed):
             new = self._fit_models(due, stored)
             stored |= fits.latest(self.store, {key.origin for key in due})
-        ensembles = ensemble_origins(wanted)
-        for origin in progress(ensembles, "Combining forecasts", len(ensembles)) if new else ensembles:
-            new += self._combine(origin, stored, origin in refreshed)
-        return new
+        origins_due = self._ensembles_due(ensemble_origins(wanted), stored, refreshed)
+        made = (self._combine(origin, due, stored) for origin, due in origins_due.items())
+        batches = _batches(progress(made, "Combining forecasts", len(origins_due)) if origins_due else made)
+        return new + sum(self._save(batch, stored) for batch in batches)
+
+    def issued(self, keys: Collection[FitKey]) -> bool:
+        """Whether these fits were issued just as today's code and settings would make them."""
+        stored = fits.latest(self.store, {key.origin for key in keys})
+        return not self.planner.due(keys, stored, ()) and all(stored[key].issued for key in keys)
 
     def _fit_models(self, due: list[FitKey], stored: StoredFits) -> int:
         planner = self.planner
@@ -48,12 +56,19 @@ class Engine:
         )
         return sum(self._save([(fit, planner.stamp(fit.key)) for fit in made], stored) for made in batches)
 
-    def _combine(self, origin: pd.Period, stored: StoredFits, refreshed: bool) -> int:
-        ingredients = self.planner.ingredients(origin, stored)
-        if not (due := self.planner.due_ensembles(origin, ingredients, stored, refreshed)):
-            return 0
-        made = self.planner.ensembles(origin, fits.forecasts(self.store, ingredients), stored)
-        return self._save([(fit, due[fit.key]) for fit in made if fit.key in due], stored)
+    def _ensembles_due(
+        self, origins: list[pd.Period], stored: StoredFits, refreshed: Collection[pd.Period]
+    ) -> dict[pd.Period, dict[FitKey, Stamp]]:
+        due = {origin: self.planner.due_ensembles(origin, stored, origin in refreshed) for origin in origins}
+        return {origin: stamps for origin, stamps in due.items() if stamps}
+
+    def _combine(
+        self, origin: pd.Period, due: dict[FitKey, Stamp], stored: StoredFits
+    ) -> list[tuple[Fit, Stamp]]:
+        members = fits.forecasts(self.store, self.planner.ingredients(origin, stored), explained=origin)
+        return [
+            (fit, due[fit.key]) for fit in self.planner.ensembles(origin, members, stored) if fit.key in due
+        ]
 
     def _save(self, made: list[tuple[Fit, Stamp]], stored: StoredFits) -> int:
         made = [pair for pair in made if not repeats_failure(*pair, stored)]
@@ -61,8 +76,8 @@ class Engine:
         return len(made)
 
 
-def _batches(results: Iterable[list[Fit]]) -> Iterator[list[Fit]]:
-    batch: list[Fit] = []
+def _batches(results: Iterable[list[Made]]) -> Iterator[list[Made]]:
+    batch: list[Made] = []
     deadline = time.monotonic() + SAVE_EVERY_SECONDS
     for made in results:
         batch += made

@@ -15,8 +15,10 @@ from forecasting.identity import digest
 from forecasting.models.base import ENSEMBLE
 from forecasting.origins import record_origins
 from forecasting.planning import Planner, StoredFits
-from warehouse import fits, issues, paths
-from warehouse.editions import read_edition
+from warehouse import assessments, fits, issues, nowcasts, paths
+from warehouse.editions import Edition, read_edition
+from warehouse.snapshots import last_change
+from warehouse.store import Store
 
 
 def forecast(run: Run, month: str | None = None, *, correct: bool = False, accept: bool = False) -> None:
@@ -30,10 +32,16 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     selected = engine.planner.selected(origin)
     if not selected:
         raise UsageError(f"No series has a count in the twelve months up to {origin}.")
-    record = [key for earlier in record_origins(origin) for key in engine.planner.selected(earlier)]
+    # What an issue needed was all made before it, so with the same data its own fits speak for the rest.
+    settled = (
+        stands and edition.load >= last_change(workspace.store, snapshot.load) and engine.issued(selected)
+    )
+    record = (
+        [] if settled else [key for one in record_origins(origin) for key in engine.planner.selected(one)]
+    )
     # A month's revisions leave the past origins as they were forecast. A correction starts afresh.
     refreshed = snapshot.panel.months if correct else [] if stands else [origin]
-    new = engine.compute([*record, *selected], set(refreshed))
+    new = 0 if settled else engine.compute([*record, *selected], set(refreshed))
     stored = fits.latest(workspace.store, [origin])
     made = {key: stored[key] for key in selected}
     count = sum(key.model == ENSEMBLE and fit.status == "ok" for key, fit in made.items())
@@ -46,10 +54,19 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     if issuing:
         _issue(run, engine.planner, made, stands)
     edition = read_edition(workspace.store, origin, newest=edition.newest)
-    standing = nowcaster.standing(origin) if edition.load == snapshot.load else workspace.standing(edition)
-    store_edition(run, edition, standing)
-    store_signals(run, edition, standing)
+    if not _assessed(workspace.store, edition):
+        standing = (
+            nowcaster.standing(origin) if edition.load == snapshot.load else workspace.standing(edition)
+        )
+        store_edition(run, edition, standing)
+        store_signals(run, edition, standing)
     paths.keep_newest(workspace.store)
+
+
+def _assessed(store: Store, edition: Edition) -> bool:
+    """An issued version's nowcasts and signals are stored once."""
+    key = edition.month, edition.version
+    return bool(edition.version and key in nowcasts.stored_sets(store) and assessments.latest(store, *key))
 
 
 def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:

@@ -2,9 +2,10 @@
 
 from casecast.console import say, warn
 from casecast.runs import Run
-from forecasting.assessment import assess_month, forecasts_needed
-from forecasting.fits import FitKey
+from forecasting.assessment import assess_month
+from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.nowcaster import Standing
+from forecasting.origins import record_origins
 from forecasting.signals.disease_names import matches, means
 from warehouse import assessments, fits
 from warehouse.editions import Edition
@@ -17,12 +18,12 @@ def store_signals(run: Run, edition: Edition, known: Standing) -> None:
     if stored and edition.version:
         return
     snapshot = known.snapshot
-    standing: dict[FitKey, int] = {}
-    for origins, models in forecasts_needed(snapshot, settings.forecast):
-        standing |= fits.standing(store, edition.load, edition.run, origins, models)
-    assessment = assess_month(
-        snapshot, fits.forecasts(store, standing), settings.forecast, settings.signals, known.nowcast
-    )
+    with store.connect():
+        standing = fits.standing(
+            store, edition.load, edition.run, [*record_origins(month), month], [ENSEMBLE]
+        )
+        forecasts = fits.forecasts(store, standing, explained=month)
+    assessment = assess_month(snapshot, forecasts, settings.forecast, settings.signals, known.nowcast)
     if not stored or stored.key != assessment.key:
         assessments.save(
             store, assessment, month, edition.version, run.id, settings.signals.model_dump_json()

@@ -14,6 +14,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from casecast.errors import CommandError
+from casecast.process import prepare_process
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -60,8 +61,7 @@ def _processes(count: int) -> Iterator[Executor]:
 
 
 def _start_worker() -> None:
-    # Libraries that a job imports later read this, and are out of threadpoolctl's reach until then.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    prepare_process()
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -19,7 +19,17 @@ class Influence:
         # After the last step with a say comes one of zeros, for all later ones.
         self._slopes = np.zeros((count, STEPS + 1, len(drivers), len(SPANS)), np.float32)
         for disease, trial in self.trials.items():
-            self._heard[disease], self._slopes[disease, :STEPS] = trial.heard, trial.slopes()
+            self._heard[disease] = trial.heard
+            self._slopes[disease][:STEPS, trial.chosen] = trial.slopes()
+
+    def passed_over(self, row: int) -> set[str]:
+        """Of many drivers, those that the series' disease does not use."""
+        trial = self.trials.get(self._diseases[row])
+        return (
+            {d.name for d in self._drivers} - {self._drivers[one].name for one in trial.chosen}
+            if trial
+            else set()
+        )
 
     def anomalies(self, examples: Examples) -> np.ndarray:
         """Example by driver by span; 0 for a driver that has no say in the disease."""

@@ -25,6 +25,9 @@ class DriverTrial:
         scored = np.isfinite(replay.observed[:, :HORIZONS])
         self._rows = np.flatnonzero((refit >= 0) & scored.any(axis=1))
         self._refit = refit[self._rows]
+        chosen = self._regression.chosen
+        self._anomalies = replay.anomalies[self._rows[:, None], chosen[self._refit]]
+        self.chosen = chosen[-1]  # for today's forecast
         self.origins, self._origin = np.unique(replay.times[self._rows], return_inverse=True)
         self.forecasts = int(scored[self._rows].sum())
 
@@ -32,7 +35,8 @@ class DriverTrial:
         with_all = self._losses(np.ones(len(drivers), bool))
 
         def judge(left_out: np.ndarray, tried: int) -> DriverVerdict:
-            return compare(with_all, self._losses(~left_out), self.origins, tried)
+            without = self._losses(~left_out) if left_out[chosen].any() else with_all
+            return compare(with_all, without, self.origins, tried)
 
         kinds = {driver.kind for driver in drivers}
         self.together = judge(np.ones(len(drivers), bool), 1)
@@ -51,13 +55,13 @@ class DriverTrial:
         return np.array(keeps)
 
     def slopes(self) -> np.ndarray:
-        """By step, driver and span, for today's forecast."""
+        """By step, chosen driver and span, for today's forecast."""
         return self._regression.slopes(self.heard)[-1]
 
     def _losses(self, heard: np.ndarray) -> np.ndarray:
         """By origin, of the forecasts made with these drivers alone."""
         replay, tested = self._replay, (self._rows, slice(HORIZONS))
         slopes = self._regression.slopes(heard)[self._refit, :HORIZONS]
-        effects = np.einsum("nhds,nds->nh", slopes, replay.anomalies[self._rows])
+        effects = np.einsum("nhds,nds->nh", slopes, self._anomalies)
         losses = wis(replay.observed[tested], (replay.quantiles[tested] + effects[..., None]).clip(0))
         return np.bincount(self._origin, np.nansum(losses, axis=1), len(self.origins))

@@ -1,7 +1,7 @@
 """What a model is: its settings, and a way from past counts to quantiles of log(1 + cases)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -32,9 +32,18 @@ class Prediction:
     contributions: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of_row(cls, quantiles: np.ndarray, contributions: Mapping[str, np.ndarray], row: int) -> Self:
+    def of_row(
+        cls,
+        quantiles: np.ndarray,
+        contributions: Mapping[str, np.ndarray],
+        row: int,
+        unused: Collection[str] = (),
+    ) -> Self:
         """One series' part of a pooled model's arrays."""
-        return cls(quantiles[row], contributions={name: one[row] for name, one in contributions.items()})
+        return cls(
+            quantiles[row],
+            contributions={name: one[row] for name, one in contributions.items() if name not in unused},
+        )
 
 
 class Model(BaseModel, ABC):

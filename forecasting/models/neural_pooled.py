@@ -61,4 +61,7 @@ class NeuralPooled(PooledModel):
         for part, values in {"baseline": both.level[:count, None], **effects}.items():
             contributions[part] = contributions.get(part, 0) + values
             quantiles += values[..., None]
-        return [Prediction.of_row(quantiles, contributions, row) for row in range(count)]
+        return [
+            Prediction.of_row(quantiles, contributions, row, influence.passed_over(row))
+            for row in range(count)
+        ]

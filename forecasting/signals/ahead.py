@@ -12,7 +12,8 @@ from forecasting.signals.settings import SignalSettings
 def chances(counts: RecentCounts, coming: np.ndarray, settings: SignalSettings) -> pd.DataFrame:
     """Columns: region, disease, horizon, method, threshold, chance. `coming` is series, horizon, level."""
     steps = np.arange(coming.shape[1])
-    _, seasonal = seasonal_limits(counts, len(counts.panel.months) + steps, settings.alpha)
+    wanted = np.isfinite(coming[..., 0])
+    _, seasonal = seasonal_limits(counts, len(counts.panel.months) + steps, settings.alpha, wanted)
     rows = []
     for series, limits, forecasts in zip(counts.panel.series, seasonal, coming, strict=True):
         method = "farrington"

@@ -13,7 +13,7 @@ FEWEST_MONTHS, FEWEST_IN_SEASON, FEWEST_FOR_TREND = 18, 4, 30
 
 def farrington(baselines: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
     """The expected count and upper limit for each row of counts at LAGS; NaN where too few are known."""
-    from scipy import stats  # slow to import, and most commands judge no counts
+    from scipy.special import nbdtrik  # slow to import, and most commands judge no counts
 
     known = np.isfinite(baselines)
     months = known.sum(axis=1)
@@ -21,14 +21,16 @@ def farrington(baselines: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndar
     counts = np.nan_to_num(baselines)
     expected, dispersion = np.full((2, len(counts)), np.nan)
 
-    rows = enough & (months >= FEWEST_FOR_TREND)
+    without_cases = enough & ~counts.any(axis=1)  # their fit would only creep towards zero
+    expected[without_cases], dispersion[without_cases] = 0, 1
+    rows = enough & ~without_cases & (months >= FEWEST_FOR_TREND)
     expected[rows], dispersion[rows] = _fit_twice(_WITH_TREND, counts[rows], known[rows])
     rows = enough & ~(expected <= counts.max(axis=1))
     expected[rows], dispersion[rows] = _fit_twice(_SEASONS, counts[rows], known[rows])
 
     # As the dispersion nears 1 the negative binomial becomes Poisson.
     excess = np.maximum(dispersion - 1, 1e-6)
-    return expected, stats.nbinom.ppf(1 - alpha, np.maximum(expected, 1e-9) / excess, 1 / (1 + excess))
+    return expected, np.ceil(nbdtrik(1 - alpha, np.maximum(expected, 1e-9) / excess, 1 / (1 + excess)))
 
 
 def _fit_twice(design: np.ndarray, counts: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -36,7 +38,7 @@ def _fit_twice(design: np.ndarray, counts: np.ndarray, known: np.ndarray) -> tup
     weights = known.astype(float)
     _, mean, dispersion = _fit(design, counts, weights)
     inverse = np.linalg.inv(_information(design, weights * mean))
-    leverage = weights * mean * ((design @ inverse) * design).sum(axis=-1)
+    leverage = weights * mean * (inverse.reshape(-1, design.shape[1] ** 2) @ _products(design).T)
     anscombe = 1.5 * (counts ** (2 / 3) * mean ** (-1 / 6) - np.sqrt(mean))
     residuals = anscombe / np.sqrt(dispersion[:, None] * np.maximum(1 - leverage, 1e-9))
     weights /= np.where(residuals > OUTBREAK_RESIDUAL, residuals**2, 1)
@@ -47,20 +49,22 @@ def _fit_twice(design: np.ndarray, counts: np.ndarray, known: np.ndarray) -> tup
 
 def _fit(design: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """Quasi-Poisson regression: the prediction (NaN without convergence), fitted means and dispersion."""
-    from scipy import special
-
     mean = counts + 0.1
+    log_mean = np.log(mean)
     level, deviance = np.zeros(len(counts)), np.full(len(counts), np.inf)
     rows = np.arange(len(counts))
     for _ in range(30):
         y, mu, weight = counts[rows], mean[rows], weights[rows]
-        working = (weight * (mu * np.log(mu) + y - mu)) @ design
+        working = (weight * (mu * log_mean[rows] + y - mu)) @ design
         coefficients = np.linalg.solve(_information(design, weight * mu), working[..., None])[..., 0]
-        mu = mean[rows] = np.exp(np.clip(coefficients @ design.T, -30, 30))
+        log_mu = log_mean[rows] = np.clip(coefficients @ design.T, -30, 30)
+        mu = mean[rows] = np.exp(log_mu)
         level[rows] = coefficients[:, 0]
         previous = deviance[rows]
-        deviance[rows] = 2 * (weight * special.kl_div(y, mu)).sum(axis=1)
+        deviance[rows] = 2 * (weight * (y * np.log(y / mu + (y == 0)) - y + mu)).sum(axis=1)
         rows = rows[np.abs(deviance[rows] - previous) > 1e-8 * (deviance[rows] + 0.1)]
+        if not len(rows):
+            break
     level[rows] = np.nan
     freedom = (weights > 0).sum(axis=1) - design.shape[1]
     dispersion = (weights * (counts - mean) ** 2 / mean).sum(axis=1) / freedom
@@ -69,4 +73,10 @@ def _fit(design: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> tuple[n
 
 def _information(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     # The small ridge keeps a season without counts from making the matrix singular.
-    return (design.T * weights[:, None]) @ design + 1e-10 * np.eye(design.shape[1])
+    size = design.shape[1]
+    return (weights @ _products(design)).reshape(-1, size, size) + 1e-10 * np.eye(size)
+
+
+def _products(design: np.ndarray) -> np.ndarray:
+    """For each month, those of every pair of its terms."""
+    return (design[:, :, None] * design[:, None]).reshape(len(design), -1)

@@ -42,16 +42,19 @@ class RecentCounts:
         return np.where(self.panel.disrupted, np.nan, self.completed.cases)
 
     @cached_property
-    def recent(self) -> np.ndarray:
-        """The columns on which the last month's status depends: back to before the longest rise."""
-        longest = 0
+    def months_that_matter(self) -> np.ndarray:
+        """By series, on how many months the last one's status depends: back to before its latest rise."""
+        lengths = []
         for values in self.cases, self.deaths:
             begun = np.logical_or.accumulate(np.isfinite(values), axis=1)
-            carries = (rising(values) | ((np.isnan(values) | np.isfinite(self.panel.floors)) & begun))[
-                :, -2::-1
-            ]
-            longest = max(longest, np.logical_and.accumulate(carries, axis=1).sum(axis=1).max())
-        return np.arange(len(self.panel.months))[-longest - 2 :]
+            carries = rising(values) | ((np.isnan(values) | np.isfinite(self.panel.floors)) & begun)
+            lengths.append(np.logical_and.accumulate(carries[:, -2::-1], axis=1).sum(axis=1))
+        return np.maximum(*lengths) + 2
+
+    @cached_property
+    def recent(self) -> np.ndarray:
+        """The columns that matter for any series."""
+        return np.arange(len(self.panel.months))[-self.months_that_matter.max() :]
 
     def back(self, values: np.ndarray, lags: np.ndarray | list[int]) -> np.ndarray:
         """Series by recent month by lag; NaN outside the panel."""

@@ -16,15 +16,20 @@ YEARS_BACK = np.arange(1, 7)
 YEARS_COMPARED = 3
 
 
-def seasonal_limits(counts: RecentCounts, columns: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-    """Farrington's expected counts and limits, for past or coming months."""
-    baselines = at(counts.usual, columns[:, None] - LAGS)
-    expected, upper = farrington(baselines.reshape(-1, len(LAGS)), alpha)
-    return expected.reshape(baselines.shape[:2]), upper.reshape(baselines.shape[:2])
+def seasonal_limits(
+    counts: RecentCounts, columns: np.ndarray, alpha: float, wanted: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """Farrington's expected counts and limits, by series and past or coming month; NaN where not wanted."""
+    wanted = np.broadcast_to(wanted, (len(counts.usual), len(columns)))
+    expected, upper = np.full((2, *wanted.shape), np.nan)
+    for place, (column, rows) in enumerate(zip(columns, wanted.T, strict=True)):
+        expected[rows, place], upper[rows, place] = farrington(at(counts.usual, column - LAGS)[rows], alpha)
+    return expected, upper
 
 
 def above_season(counts: RecentCounts, settings: SignalSettings) -> Limits:
-    return Limits(_now(counts), *seasonal_limits(counts, counts.recent, settings.alpha))
+    wanted = counts.recent >= len(counts.panel.months) - counts.months_that_matter[:, None]
+    return Limits(_now(counts), *seasonal_limits(counts, counts.recent, settings.alpha, wanted))
 
 
 def above_channel(counts: RecentCounts, settings: SignalSettings) -> Limits:

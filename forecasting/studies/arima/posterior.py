@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
-import emcee
 import numpy as np
-from arviz_stats.base import array_stats
 
 from forecasting.quantiles import LEVELS
 from forecasting.studies.arima.estimate import Estimate
 from forecasting.studies.arima.process import Orders, Process
+
+try:
+    import emcee
+    from arviz_stats.base import array_stats
+except ImportError:
+    raise ImportError("This model needs the extra `bayes`: pip install '.[bayes]'") from None
 
 LARGEST_R_HAT = 1.05
 FEWEST_EFFECTIVE_DRAWS = 200

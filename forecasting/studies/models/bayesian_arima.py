@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class BayesianArima(TrajectoryModel):
-    """Seasonal ARIMA of log counts, forecast from the posterior of its coefficients."""
+    """Seasonal ARIMA of log counts, from the posterior of its coefficients. Needs the extra `bayes`."""
 
     order: Order = (0, 1, 1)
     seasonal_order: SeasonalOrder = (0, 1, 1)

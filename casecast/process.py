@@ -1,0 +1,13 @@
+"""How the command's process and its workers are set up, before they import any large library."""
+
+import atexit
+import gc
+import os
+
+
+def prepare_process() -> None:
+    # The matrices are small, so further threads only spin. Work is spread over processes instead.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # Imports and fits make many objects and hardly any cycles. Searching them took a fifth of a command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
