@@ -16,7 +16,7 @@ def main() -> None:
         sys.exit(f"Skipped: the real data in {SHARED} is absent.")
     from accuracy import score_noise, score_panels
     from little_data import score_alone
-    from speed import time_china, time_provinces, time_ten_times
+    from speed import time_china, time_provinces
 
     parts = {
         "accuracy": lambda work, source: score_panels(work / "accuracy", source=source),
@@ -26,7 +26,6 @@ def main() -> None:
         "alone": lambda work, source: score_alone(work / "alone", source),
         "china": lambda work, source: time_china(work / "china", source),
         "provinces": lambda work, source: time_provinces(work / "provinces", source),
-        "large": lambda work, source: time_ten_times(work / "large", source),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

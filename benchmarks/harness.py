@@ -33,7 +33,7 @@ class Cost:
     cpu_seconds: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.0f} s ({self.cpu_seconds:.0f} s of CPU), {self.gigabytes:.1f} GB"
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.gigabytes:.1f} GB"
 
 
 def casecast(*arguments: object) -> str:
@@ -75,7 +75,7 @@ def measure_program(command: list[object], source: Path | None = None) -> Cost:
             )
         except psutil.NoSuchProcess:
             continue
-        time.sleep(0.1)
+        time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return Cost(time.perf_counter() - start, peak / 1e9, sum(os.times()[2:4]) - used)

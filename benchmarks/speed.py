@@ -1,10 +1,9 @@
-"""Times the default models on the China panel, on the 1,170 provincial series and on ten times as many."""
+"""Times the default models on the China panel and on the 1,170 provincial series."""
 
 import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from harness import SHARED, Cost, casecast_in_turn, measure, measure_program
 
@@ -27,7 +26,8 @@ def time_china(work: Path, source: Path | None) -> None:
     casecast_in_turn([["init", work / "china", "--cases", file]], source)
     print(f"China panel, first run: {measure('run', '-w', work / 'china', source=source)}", flush=True)
     cases.to_csv(file, index=False)
-    print(f"China panel, the next month: {measure('run', '-w', work / 'china', source=source)}", flush=True)
+    for what in "the next month", "nothing new":
+        print(f"China panel, {what}: {measure('run', '-w', work / 'china', source=source)}", flush=True)
 
 
 def time_provinces(work: Path, source: Path | None) -> None:
@@ -36,16 +36,6 @@ def time_provinces(work: Path, source: Path | None) -> None:
     measure_program([sys.executable, "-c", CHRONOS, PROVINCES, 1])  # the download is not counted
     peer = measure_program([sys.executable, "-c", CHRONOS, PROVINCES, len(cases)])
     print(f"Chronos-2, the forecasts alone: {peer}. Ours takes {own.seconds / peer.seconds:.2f} of its time.")
-
-
-def time_ten_times(work: Path, source: Path | None) -> None:
-    """Each copy's counts are drawn afresh, so that no region looks like a repeat of another."""
-    cases, random = pd.read_csv(PROVINCES), np.random.default_rng(0)
-    copies = [
-        cases.assign(region=cases["region"] + f" {copy}", cases=random.poisson(cases["cases"].fillna(0)))
-        for copy in range(10)
-    ]
-    _new_month(work, pd.concat(copies), source)
 
 
 def _new_month(folder: Path, cases: pd.DataFrame, source: Path | None) -> Cost:
