@@ -1,6 +1,7 @@
 """Where things are in a workspace folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from casecast.toml_files import read_settings
 from forecasting.nowcast.nowcaster import Nowcaster, Standing
 from forecasting.snapshot import Snapshot
 from warehouse.editions import Edition
+from warehouse.migrations import as_current
 from warehouse.observations import last_load
 from warehouse.published import PUBLISHED_FILE
 from warehouse.report_history import with_reports
@@ -24,6 +26,7 @@ from warehouse.store import Store
 class Workspace:
     folder: Path
     settings: Settings
+    stand_in: Store | None = None  # read in place of the folder's store
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -36,7 +39,13 @@ class Workspace:
 
     @property
     def store(self) -> Store:
-        return Store(self.private / "store.duckdb")
+        return self.stand_in or Store(self.private / "store.duckdb")
+
+    @contextmanager
+    def for_reading(self) -> Iterator[Self]:
+        """Also readable between an upgrade of casecast and the run that migrates the store."""
+        with as_current(self.store) as store:
+            yield replace(self, stand_in=store)
 
     @property
     def published(self) -> Path:

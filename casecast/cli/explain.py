@@ -21,4 +21,5 @@ def explain(
     """Write a technical PDF on one series: scores, diagnostics and SHAP plots."""
     from casecast.operations.explain import explain
 
-    explain(open_workspace(folder), region, disease, month, output)
+    with open_workspace(folder).for_reading() as workspace:
+        explain(workspace, region, disease, month, output)

@@ -44,7 +44,8 @@ def status(folder: Folder = HERE) -> None:
     """Show runs, sources, failed fits and deliveries. Exits with 1 if something needs attention."""
     from casecast.operations.status import status
 
-    status(open_workspace(folder))
+    with open_workspace(folder).for_reading() as workspace:
+        status(workspace)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -80,6 +80,8 @@ def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:
         same = {"data": then.fingerprint() == data_key, "settings": previous.settings_key == settings_key}
         changed = [what for what in same if not same[what]]
         if stands:
+            if previous.declared is None:  # schema 1's key covered other settings, so it always differs
+                changed = [what for what in changed if what != "settings"]
             if changed:
                 warn(
                     f"The {' and '.join(changed)} for {origin} changed after it was issued. The issued "

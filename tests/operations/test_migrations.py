@@ -41,7 +41,7 @@ def next_release(tmp_path, monkeypatch):
 
 def test_an_upgrade_keeps_a_copy_of_the_store_as_it_was(casecast, issued, next_release):
     next_release("create table history.notes (note varchar)")
-    assert "older casecast" in casecast("status", "-w", issued, code=1).err
+    assert "older casecast" in casecast("month", "-w", issued, code=1).err
     for _ in range(2):
         casecast("publish", "-w", issued)
 

@@ -55,8 +55,12 @@ def test_its_views_keep_their_rows(casecast, folder):
     assert "All is well" in casecast("status", "-w", folder).text
 
 
-def test_check_leaves_it_as_it_is(casecast, folder):
+def test_check_and_status_leave_it_as_it_is(casecast, folder):
+    (folder / "warehouse.duckdb").write_bytes(
+        (folder / "store/store.duckdb").read_bytes()
+    )  # the sample has no copy
     before = files(folder, "store/**/*.duckdb")
+    assert "All is well" in casecast("status", "-w", folder).text
     assert "cases: unchanged" in casecast("check", "-w", folder).text
     assert files(folder, "store/**/*.duckdb") == before
 
@@ -66,8 +70,7 @@ def test_its_pdfs_stay_nobody_is_mailed_twice_and_the_next_month_runs(casecast, 
         return released.districts(month).query("month == @month")["cases"].sum()
 
     pdfs = files(folder, "bulletins/*/*")
-    # The default models differ from the release's, so only the settings may be said to have changed.
-    assert "The data" not in casecast("run", "-w", folder).text
+    assert "changed after it was issued" not in casecast("run", "-w", folder).text
     assert inbox.recipients == []
     assert headline_cases(folder) == cases_in(released.MONTHS[1])
 

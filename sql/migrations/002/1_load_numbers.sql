@@ -32,3 +32,5 @@ update history.fits set load_id = (
 
 -- The runs at whose end the analysts' copy was replaced.
 create table private.publications (run_id integer not null);
+insert into private.publications
+select run_id from history.runs where command in ('run', 'backtest', 'publish') and status = 'succeeded';
