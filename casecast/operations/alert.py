@@ -22,9 +22,8 @@ def alert(folder: Path, subject: str, text: str, key: str | None = None) -> None
     )
     refusals = []
     for address in settings.schedule.operator:
-        marker = (
-            folder / "store" / "alerts" / hashlib.sha256(f"{address}{key or letter}".encode()).hexdigest()
-        )
+        name = hashlib.sha256(f"{address}{key or letter}".encode()).hexdigest()
+        marker = folder / "store" / "alerts" / name
         if marker.exists():
             continue
         outcome = deliver(settings.mail, letter, address)

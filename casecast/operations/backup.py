@@ -24,9 +24,8 @@ def backup(workspace: Workspace, folder: Path | None) -> Path:
         raise WarehouseError("Nothing has run in this workspace yet, so there is nothing to back up.")
     usual = workspace.private / "backups"
     folder = (folder or usual).resolve()
-    if folder != usual.resolve() and any(
-        folder.is_relative_to((workspace.folder / k).resolve()) for k in KEPT
-    ):
+    backed_up = any(folder.is_relative_to((workspace.folder / name).resolve()) for name in KEPT)
+    if backed_up and folder != usual.resolve():
         raise UsageError(f"{folder} is itself backed up. Name a folder outside it.")
     folder.mkdir(parents=True, exist_ok=True)
     with workspace_lock(workspace), workspace.store.at_rest():

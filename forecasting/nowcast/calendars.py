@@ -9,17 +9,24 @@ import pandas as pd
 from forecasting.nowcast.triangle import Triangle
 
 MONTH_DAYS = 30.4
+EXACT_MONTH_DAYS = 365.25 / 12  # for counting months over years
 MONTHS_NOWCAST = 12
 LONGEST_DELAY, LEARNT_FROM = 365, 3 * 365  # days
 RARE_DELAYS = 0.002  # the share of reports that may be later than a triangle's greatest age
 MOST_CELLS = 6_000_000  # many series need fewer steps
 FEWEST_STEPS = 26
+FEWEST_REPORTS_MISSED = 3  # with fewer due since the last one, a silence may be chance
 FEWEST_REPORT_DAYS = 2.5  # a month; with fewer, reports come monthly and weeks do not line up
 
 
 def day_number(month: pd.Period) -> int:
     """Of its first day. Days are counted from 1970."""
-    return int(np.datetime64(month.ordinal, "M").astype("datetime64[D]").astype(int))
+    return int(first_days(month.ordinal))
+
+
+def first_days(months: np.ndarray | int) -> np.ndarray:
+    """Of months that are given as ordinals."""
+    return np.asarray(months).astype("datetime64[M]").astype("datetime64[D]").astype(int)
 
 
 def month_numbers(days: np.ndarray | int) -> np.ndarray:
@@ -48,7 +55,8 @@ class Calendar:
         days = np.unique(lately["reported"])
         in_month = np.unique(month_numbers(days), return_counts=True)[1]
         batches = in_month.mean() < FEWEST_REPORT_DAYS and len(lately) > 3 * len(days)
-        return cls(origin, last if due >= 3 else run_day, not batches and lately["days"].max() <= 7)
+        as_of = last if due >= FEWEST_REPORTS_MISSED else run_day
+        return cls(origin, as_of, weekly=not batches and lately["days"].max() <= 7)
 
     @property
     def days(self) -> float:
@@ -60,7 +68,7 @@ class Calendar:
         end = day_number(self.origin + 1) - 1
         if self.weekly:
             return end + 7 * max(-((end - self.as_of) // 7), 0)
-        return max(day_number(pd.Period(ordinal=int(month_numbers(self.as_of)) + 1, freq="M")) - 1, end)
+        return max(int(first_days(month_numbers(self.as_of) + 1)) - 1, end)
 
     def periods_back(self, days: np.ndarray) -> np.ndarray:
         if self.weekly:
@@ -71,7 +79,7 @@ class Calendar:
         if self.weekly:
             return (self.as_of - days) // 7
         # Half a step's leeway, since a monthly batch comes a few days early or late.
-        return np.round((self.as_of - days) / 30.4375 - 0.25).astype(int).clip(0)
+        return np.round((self.as_of - days) / EXACT_MONTH_DAYS - 0.25).astype(int).clip(0)
 
     def months(self, width: int) -> np.ndarray:
         """Month by age, from the origin backwards: the part of each period that lies in the month."""
@@ -93,7 +101,6 @@ class Calendar:
         sizes = np.bincount(ages[lately], np.abs(cases[lately]), 1).cumsum()
         width = int(np.searchsorted(sizes, (1 - RARE_DELAYS) * sizes[-1])) + 2
         width = int(np.clip(width, 3 * MONTH_DAYS // self.days, LONGEST_DELAY // self.days + 1))
-        steps = int(
-            min(LEARNT_FROM // self.days, max(MOST_CELLS // (series * width), FEWEST_STEPS), back.max() + 1)
-        )
+        affordable = max(MOST_CELLS // (series * width), FEWEST_STEPS)
+        steps = int(min(LEARNT_FROM // self.days, affordable, back.max() + 1))
         return Triangle.of_reports(rows, steps - 1 - back, ages, cases, (series, steps, width), self.days)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecasting.nowcast.calendars import MONTH_DAYS
 from forecasting.nowcast.ladder import Growth, Shares, pooled_growth, series_growth
 from forecasting.nowcast.level import final_levels
 from forecasting.nowcast.spread import Spread, summed
@@ -24,10 +25,15 @@ class Completion:
     reported: np.ndarray  # series by age: the share of each period that is in
 
 
+def pooled_series(is_total: np.ndarray) -> np.ndarray:
+    """Marks those that the others learn from. Totals repeat cases, so they teach only when alone."""
+    return is_total if is_total.all() else ~is_total
+
+
 def complete(
     triangle: Triangle, pooled: np.ndarray, months: np.ndarray, wider: Growth | None, late_by: float = 0
 ) -> Completion:
-    """`pooled` marks the series that others learn from. `months` is month by age: each period's part in it.
+    """`months` is month by age: each period's part in it.
 
     `late_by` is the part of a step by which the last one came later than usual.
     """
@@ -85,6 +91,6 @@ def _replayed(
         came += month[age] * since[..., age]
     learnt = np.isfinite(changes[..., 1:]).any(axis=(0, 2)).cumsum() >= LEARNING_STEPS
     # Replays a week apart share most of their month, and regions share their holidays.
-    independent = days / 30.4 / len(changes) ** REGIONS_ALIKE
+    independent = days / MONTH_DAYS / len(changes) ** REGIONS_ALIKE
     weights = independent * learnt * 0.5 ** ((steps - 1 - earlier) * days / REPLAY_HALF_LIFE)
     return Spread.fit(expected.ravel(), came.ravel(), (weights * expected / np.maximum(due, 1e-9)).ravel())

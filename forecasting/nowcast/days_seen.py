@@ -17,6 +17,7 @@ MONTHS_BACK, MONTHS_AHEAD = 2, 3  # before the origin's end, and after it
 # The process has a rough part and a smooth one, in which a trend goes on. Reaches are in days.
 ROUGH_REACH, SMOOTH_REACH, SMOOTH_SHARE = 180.0, 55.0, 0.5
 LEAST_SIGNAL = 0.3  # of a forecast's variance, however small the counts
+MOST_SIGNAL = 4  # the variance of a logarithm
 SHARED = 0.65  # of a region's variance, with the disease's other regions
 PACE = 0.35  # the deviation of a week's share, as a part of what it lacks
 CALENDAR_PRIOR = 1.2  # a holiday must stand out from chance by this multiple of its variance
@@ -58,44 +59,41 @@ def outlook(
     path = _path(levels, edges, starts, _holidays(weeks.select(pooled), starts, edges[1]))
     parts = path[:, None] * overlap  # series, month, week
     counts, shares = weeks.counts[:, used], weeks.shares[:, used]
-    known = np.isfinite(counts) & ((counts > 0) | (path[:, : used.sum()] * shares < FEWEST_FOR_A_GAP))
+    width = counts.shape[1]  # the path's first weeks are those seen
+    known = np.isfinite(counts) & ((counts > 0) | (path[:, :width] * shares < FEWEST_FOR_A_GAP))
     counts, shares = np.where(known, counts, 0), np.where(known, shares, 0)
     noise = _noise(weeks)
     forecast = levels[:, MONTHS_BACK + 1]
     variance = variances[:, 0] * (1 + 1 / forecast) ** 2
-    signal = np.maximum(variance - 1 / forecast - noise / WEEKS_IN_A_MONTH, LEAST_SIGNAL * variance).clip(
-        max=4
-    )
-    shift, common = np.zeros(path.shape), np.zeros((len(starts),) * 2)
-    own = 1.0
-    if pooled.sum() > 1:
+    beyond_chance = variance - 1 / forecast - noise / WEEKS_IN_A_MONTH
+    signal = np.maximum(beyond_chance, LEAST_SIGNAL * variance).clip(max=MOST_SIGNAL)
+    if pooled.sum() > 1:  # the regions' sum first, and then each region given what they share
         sizes = forecast[pooled] / forecast[pooled].sum()
-        whole = path[pooled].sum(axis=0, keepdims=True)
-        prior = _prior(
-            starts,
-            parts[pooled].sum(axis=0, keepdims=True),
-            SHARED * sizes @ signal[pooled, None],
-            _noise(_summed(weeks.select(pooled))),
-        )
-        due = (path[:, : used.sum()] * shares)[pooled].sum(axis=0, keepdims=True)
-        found = _condition(
-            prior, counts[pooled].sum(axis=0, keepdims=True), due, due / whole[:, : used.sum()]
-        )
-        shift, common, own = shift + found.mean, found.covariance[0], 1 - SHARED
-        before = _prior(starts, parts, own * signal, noise) + prior
-    prior = _prior(starts, parts, own * signal, noise) + common
-    before = before if pooled.sum() > 1 else prior
-    belief = _condition(prior, counts, (path * np.exp(shift))[:, : used.sum()] * shares, shares)
+        shared_noise = _noise(_summed(weeks.select(pooled)))
+        shared = _prior(starts, _total(parts[pooled]), SHARED * sizes @ signal[pooled, None], shared_noise)
+        due = _total((path[:, :width] * shares)[pooled])
+        found = _condition(shared, _total(counts[pooled]), due, due / _total(path[pooled])[:, :width])
+        own = _prior(starts, parts, (1 - SHARED) * signal, noise)
+        shift, before, prior = found.mean, own + shared, own + found.covariance
+    else:
+        shift = np.zeros(path.shape)
+        before = prior = _prior(starts, parts, signal, noise)
+    belief = _condition(prior, counts, (path * np.exp(shift))[:, :width] * shares, shares)
     ahead = overlap[MONTHS_BACK:]
-    lacking = np.pad(1 - shares.clip(max=1), ((0, 0), (0, len(starts) - used.sum())), constant_values=1)
+    lacking = np.pad(1 - shares.clip(max=1), ((0, 0), (0, len(starts) - width)), constant_values=1)
     coming = (path * np.exp((shift + belief.mean).clip(-8, 8)) * lacking)[:, None] * ahead
-    seen = (counts / shares.clip(min=1)) @ ahead[:, : used.sum()].T
+    seen = (counts / shares.clip(min=1)) @ ahead[:, :width].T
     after = _log_variance(coming, belief.covariance * belief.surprise[:, None, None])
     return Outlook(seen, coming.sum(axis=-1), np.sqrt(after / _log_variance(parts[:, MONTHS_BACK:], before)))
 
 
+def _total(values: np.ndarray) -> np.ndarray:
+    """The series' sum, as one series."""
+    return values.sum(axis=0, keepdims=True)
+
+
 def _summed(weeks: Weeks) -> Weeks:
-    counts = weeks.counts[np.isfinite(weeks.counts).mean(axis=1) > 0.5].sum(axis=0, keepdims=True)
+    counts = _total(weeks.counts[np.isfinite(weeks.counts).mean(axis=1) > 0.5])
     return Weeks(weeks.rows[:1], weeks.last_day, counts, weeks.shares.mean(axis=0, keepdims=True))
 
 

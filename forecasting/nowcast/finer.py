@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from forecasting.nowcast.calendars import month_numbers
+from forecasting.nowcast.calendars import first_days, month_numbers
 
 
 def monthly_sums(finer: pd.DataFrame, shape: tuple[int, ...], first_month: int, column: str) -> np.ndarray:
@@ -12,7 +12,7 @@ def monthly_sums(finer: pd.DataFrame, shape: tuple[int, ...], first_month: int, 
     whole = finer[~weekly] if weekly.any() else finer
     weeks = finer[weekly].groupby(["row", "day"], as_index=False)[column].sum()
     begins, ends = month_numbers(weeks["day"].to_numpy()), month_numbers(weeks["day"].to_numpy() + 6)
-    days = ends.astype("datetime64[M]").astype("datetime64[D]").astype(int) - weeks["day"].to_numpy()
+    days = first_days(ends) - weeks["day"].to_numpy()
     head = np.floor(weeks[column].to_numpy() * np.where(begins == ends, 7, days) / 7 + 0.5)
     rows = np.concatenate([whole["row"], weeks["row"], weeks["row"]]).astype(int)
     columns = np.concatenate([month_numbers(whole["day"].to_numpy()), begins, ends]) - first_month

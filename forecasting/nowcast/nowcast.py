@@ -36,21 +36,19 @@ class Nowcast:
     believed: np.ndarray
     quantiles: np.ndarray  # with the level last
     basis: np.ndarray
-    shares: np.ndarray  # of the final count, what is usually in at that age
     months_to_settle: np.ndarray  # by series
 
     @classmethod
     def final(cls, panel: Panel) -> Self:
         """Every count is taken as it is."""
-        reported = last_months(panel.counts, np.nan)
+        reported = newest_first(panel.counts, np.nan)
         return cls(
             panel.origin,
             panel.series,
             reported,
-            np.isfinite(last_months(panel.cases, np.nan)),
+            np.isfinite(newest_first(panel.cases, np.nan)),
             np.repeat(reported[..., None], len(LEVELS), axis=-1),
             np.full(reported.shape, "final", object),
-            np.ones(reported.shape),
             np.zeros(len(reported), int),
         )
 
@@ -85,28 +83,24 @@ class Nowcast:
         adjusted, medians = np.zeros(panel.cases.shape, bool), np.zeros(panel.cases.shape)
         adjusted[own, -months:] = self.adjusted[rows, :months][:, ::-1]
         medians[own, -months:] = self.quantiles[rows, :months, MEDIAN][:, ::-1]
-        return replace(
-            panel,
-            cases=np.where(adjusted, medians, panel.cases),
-            floors=np.where(adjusted, np.nan, panel.floors),
-            not_reported=panel.not_reported & ~adjusted,
-        )
+        return believing(panel, adjusted, medians)
 
-    def with_changes(self, rows: np.ndarray, changes: np.ndarray, shares: np.ndarray, panel: Panel) -> None:
-        """Add what is expected for these rows, while the nowcast is being made."""
+    def add_changes(self, rows: np.ndarray, changes: np.ndarray, shares: np.ndarray, panel: Panel) -> None:
+        """While the nowcast is being made. `shares` is how much of each final count is usually in."""
         # A sudden zero is no surprise where so little is usually in.
         last = panel.cases[rows, -1 - months_since(np.isfinite(panel.cases[rows]))]
-        zero_so_far = last_months(panel.not_reported[rows], False) & (shares * last[:, None] < LAST_COUNT / 2)
+        zero_so_far = newest_first(panel.not_reported[rows], False) & (
+            shares * last[:, None] < LAST_COUNT / 2
+        )
         moving = (changes != 0).any(axis=(0, 2)) | (shares < 0.99).any(axis=0)
         adjusted = (self.believed[rows] | zero_so_far) & moving
         expected = (self.reported[rows, :, None] + changes).clip(0)
         self.quantiles[rows] = np.where(adjusted[..., None], expected, self.quantiles[rows])
         self.basis[rows] = np.where(adjusted, "delay", self.basis[rows])
         self.believed[rows] |= adjusted
-        self.shares[rows] = shares
         self.months_to_settle[rows] = np.flatnonzero(moving).max(initial=-1) + 1
 
-    def with_stand_ins(self, panel: Panel) -> None:
+    def add_stand_ins(self, panel: Panel) -> None:
         """Give the series without a believed count for the origin a wide range about their last one."""
         cases = self.completed(panel).cases
         for row in np.flatnonzero(~self.believed[:, 0]):
@@ -122,7 +116,17 @@ class Nowcast:
             self.quantiles[row, 0] = np.fmax(expected, np.nan_to_num(self.reported[row, 0]))
 
 
-def last_months(values: np.ndarray, missing: float | bool) -> np.ndarray:
-    """As a nowcast has them."""
+def believing(panel: Panel, cells: np.ndarray, counts: np.ndarray | float) -> Panel:
+    """The panel with these counts in the marked cells, as if they had the status `reported`."""
+    return replace(
+        panel,
+        cases=np.where(cells, counts, panel.cases),
+        floors=np.where(cells, np.nan, panel.floors),
+        not_reported=panel.not_reported & ~cells,
+    )
+
+
+def newest_first(values: np.ndarray, missing: float | bool) -> np.ndarray:
+    """The last months of a panel's array, as a nowcast has them."""
     recent = values[:, ::-1][:, :MONTHS_NOWCAST]
     return np.pad(recent, ((0, 0), (0, MONTHS_NOWCAST - recent.shape[1])), constant_values=missing)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from forecasting.nowcast.calendars import MONTHS_NOWCAST, Calendar, day_number
-from forecasting.nowcast.completion import Completion, complete
+from forecasting.nowcast.completion import Completion, complete, pooled_series
 from forecasting.nowcast.finer import by_day, monthly_sums
 from forecasting.nowcast.ladder import pooled_growth
-from forecasting.nowcast.nowcast import Nowcast
+from forecasting.nowcast.nowcast import Nowcast, believing
 from forecasting.nowcast.run_day import Archive
 from forecasting.nowcast.triangle import Triangle
 from forecasting.nowcast.vintages import HABIT, Vintages, lately_risen, months_changed, months_compared
@@ -91,16 +91,10 @@ class Nowcaster:
             return Standing(known, Nowcast.final(known.panel))
         work = _Work(known, Nowcast.final(known.panel), self._months_to_learn)
         weeks = tuple(work.through(archive)) if archive else ()
-        work.nowcast.with_stand_ins(known.panel)
+        work.nowcast.add_stand_ins(known.panel)
         # A zero so far, where little is usually in, is a count like any other.
         zeros = work.nowcast.completed(known.panel).not_reported != known.panel.not_reported
-        panel = replace(
-            known.panel,
-            cases=np.where(zeros, 0, known.panel.cases),
-            floors=np.where(zeros, np.nan, known.panel.floors),
-            not_reported=known.panel.not_reported & ~zeros,
-        )
-        return Standing(replace(known, panel=panel), work.nowcast, weeks)
+        return Standing(replace(known, panel=believing(known.panel, zeros, 0)), work.nowcast, weeks)
 
 
 @dataclass(frozen=True)
@@ -120,18 +114,24 @@ class _Work:
         if finer.empty:
             return
         sources, numbers = np.unique(archive.sources, return_inverse=True)
-        finer = finer.assign(kind=(2 * numbers + archive.dated)[finer["row"]], row=places[finer["row"]])
-        finer = finer if (places >= 0).all() else finer[finer["row"] >= 0]
-        lately = finer[finer["day"] > day_number(origin) - 7]
-        sums = monthly_sums(lately, (len(self.known.lineage), 1), origin.ordinal, "cases")
-        counts = self.known.panel.counts[:, -1]
-        agreeing = np.abs(sums[:, 0] - counts) <= AGREEING_SHARE * counts + AGREEING_CASES
-        for kind, own in finer.groupby("kind"):
-            if kind % 2:
+        rows = finer["row"].to_numpy()
+        finer = finer.assign(source=numbers[rows], with_dates=archive.dated[rows], row=places[rows])
+        if (places < 0).any():  # series that had not begun
+            finer = finer[finer["row"] >= 0]
+        agreeing = self._weeks_add_up(finer)
+        for (source, with_dates), own in finer.groupby(["source", "with_dates"]):
+            if with_dates:
                 found = list(self._from_reports(own, history.run_days[origin.ordinal].day))
             else:
-                found = self._undated_weeks(own, archive.vintages.get(sources[kind // 2]))
+                found = self._undated_weeks(own, archive.vintages.get(sources[source]))
             yield from (weeks.select(agreeing[weeks.rows]) for weeks in found if agreeing[weeks.rows].any())
+
+    def _weeks_add_up(self, finer: pd.DataFrame) -> np.ndarray:
+        """By series, whether its finer counts give the origin's count."""
+        origin, counts = self.known.month, self.known.panel.counts[:, -1]
+        lately = finer[finer["day"] > day_number(origin) - 7]
+        sums = monthly_sums(lately, (len(counts), 1), origin.ordinal, "cases")[:, 0]
+        return np.abs(sums - counts) <= AGREEING_SHARE * counts + AGREEING_CASES
 
     def _from_reports(self, reports: pd.DataFrame, run_day: int) -> Iterator[Weeks]:
         rows, calendar = np.unique(reports["row"]), Calendar.of(reports, self.known.month, run_day)
@@ -165,7 +165,7 @@ class _Work:
         for chosen in diseases:
             completion = complete(triangle.select(chosen), self._pooled(rows[chosen]), months, wider, late_by)
             lacking = (1 - completion.reported) @ months.T / np.maximum(months.sum(axis=1), 1)
-            self.nowcast.with_changes(rows[chosen], completion.changes, 1 - lacking, self.known.panel)
+            self.nowcast.add_changes(rows[chosen], completion.changes, 1 - lacking, self.known.panel)
             found.append((chosen, completion))
         return found
 
@@ -186,9 +186,7 @@ class _Work:
         return [names == name for name in np.unique(names)]
 
     def _pooled(self, rows: np.ndarray) -> np.ndarray:
-        """A total repeats the others' cases, so it teaches only where it is alone."""
-        plain = ~self._is_total[rows]
-        return plain if plain.any() else ~plain
+        return pooled_series(self._is_total[rows])
 
     @cached_property
     def _is_total(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A snapshot as it stood on an origin's run day, without any report that came later."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import pandas as pd
 from forecasting.nowcast.calendars import day_number, month_numbers
 from forecasting.nowcast.finer import monthly_sums
 from forecasting.nowcast.history import ReportHistory
-from forecasting.nowcast.vintages import Vintages
+from forecasting.nowcast.vintages import Vintage, Vintages
 from forecasting.silence import not_reported
 from forecasting.snapshot import Snapshot
 
@@ -51,18 +51,23 @@ class Archive:
         """Those known on the run day, for the periods from the day `since`."""
         rows = self.history.finer
         rows = rows[(rows["reported"] <= self.history.run_days[origin.ordinal].day) & (rows["day"] >= since)]
-        for vintages in self.vintages.values():
-            if vintages.habitual and (vintage := vintages.at(origin)):
-                own = rows["row"].isin(vintages.rows)
-                # A store that was recovered has none from before, and then shows the first that it has.
-                last = max(vintage.load, rows["load"][own].min())
-                rows = rows[~own | (rows["load"] <= last)]
+        for vintages, vintage in self._revised_sources(origin):
+            own = rows["row"].isin(vintages.rows)
+            # A store that was recovered has none from before, and then shows the first that it has.
+            last = max(vintage.load, rows["load"][own].min())
+            rows = rows[~own | (rows["load"] <= last)]
         return rows
 
     def snapshot(self, origin: pd.Period) -> Snapshot:
         if origin not in self._snapshots:
             self._snapshots[origin] = self._on_run_day(origin)
         return self._snapshots[origin]
+
+    def _revised_sources(self, origin: pd.Period) -> Iterator[tuple[Vintages, Vintage]]:
+        """Those that revise their counts as a rule, each with its vintage of the run day."""
+        for vintages in self.vintages.values():
+            if vintages.habitual and (vintage := vintages.at(origin)):
+                yield vintages, vintage
 
     def _on_run_day(self, origin: pd.Period) -> Snapshot:
         if not self.moves:
@@ -72,13 +77,12 @@ class Archive:
         changed = self.dated.copy()
         if self.dated.any():
             self._without_later_reports(values, self.history.run_days[origin.ordinal].day)
-        for vintages in self.vintages.values():
-            if vintages.habitual and (vintage := vintages.at(origin)):
-                then = {name: vintages.values(vintage, panel.months.asi8, name) for name in values}
-                same = (vintages.restated_at <= vintage.load) & np.isfinite(then["cases"]).any(axis=1)
-                for name, array in values.items():
-                    array[vintages.rows[same]] = then[name][same]
-                changed[vintages.rows[same]] = True
+        for vintages, vintage in self._revised_sources(origin):
+            then = {name: vintages.values(vintage, panel.months.asi8, name) for name in values}
+            same = (vintages.restated_at <= vintage.load) & np.isfinite(then["cases"]).any(axis=1)
+            for name, array in values.items():
+                array[vintages.rows[same]] = then[name][same]
+            changed[vintages.rows[same]] = True
         counts, silent = values["cases"], panel.not_reported.copy()
         incomplete = np.isfinite(panel.floors) & ~silent
         silent[changed] = not_reported(np.where(incomplete, np.nan, counts)[changed])

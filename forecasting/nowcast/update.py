@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.fits import RECORD_MULTIPLE, Fit
+from forecasting.nowcast.completion import pooled_series
 from forecasting.nowcast.days_seen import LEAST_LEVEL, MONTHS_AHEAD, MONTHS_BACK, outlook
 from forecasting.nowcast.nowcaster import Standing
 from forecasting.nowcast.spread import summed
@@ -70,8 +71,7 @@ def _with_weeks(weeks: Weeks, logs: dict[int, np.ndarray], standing: Standing) -
         columns=np.arange(-MONTHS_BACK - 1, 0) + len(panel.months)
     )
     levels = np.hstack([past.bfill(axis=1).to_numpy(), np.expm1(centres)])
-    plain = ~panel.is_total[weeks.rows]
-    found = outlook(weeks, panel.origin, levels, variances, plain if plain.any() else ~plain)
+    found = outlook(weeks, panel.origin, levels, variances, pooled_series(panel.is_total[weeks.rows]))
     if found is None:
         return {}
     # Next month's cases seen are a floor. Those of a week that runs into the month after are merely counted.

@@ -1,14 +1,14 @@
 """The monthly counts of a source without dates of report, as they stood in each month of running."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from forecasting.nowcast.calendars import MONTH_DAYS, MONTHS_NOWCAST, day_number
+from forecasting.nowcast.calendars import MONTH_DAYS, MONTHS_NOWCAST, first_days
 from forecasting.nowcast.history import ReportHistory
 from forecasting.nowcast.triangle import Triangle
 
@@ -26,7 +26,7 @@ class Vintage(NamedTuple):
 
     @property
     def days_after_month(self) -> int:
-        return self.day - day_number(pd.Period(ordinal=self.month + 1, freq="M"))
+        return self.day - int(first_days(self.month + 1))
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Vintages:
     source: str
     rows: np.ndarray
     restated_at: np.ndarray  # by series
+    _read: dict[Vintage, np.ndarray] = field(default_factory=dict)
 
     def at(self, origin: pd.Period) -> Vintage | None:
         """That of the origin's run day. A month that came with later ones is seen as it first came."""
@@ -75,10 +76,8 @@ class Vintages:
         delays = np.array([one.days_after_month for one in self.before(last)])
         usual = float(np.median(delays))
         # Loads whose dates do not keep step with their months were not made on their run days.
-        if (
-            np.median(np.abs(delays - usual)) > LEEWAY_DAYS
-            or abs(last.days_after_month - usual) <= LEEWAY_DAYS
-        ):
+        irregular = np.median(np.abs(delays - usual)) > LEEWAY_DAYS
+        if irregular or abs(last.days_after_month - usual) <= LEEWAY_DAYS:
             return 0
         steps = (last.days_after_month - usual) / MONTH_DAYS
         return min(steps, 1) if EARLIEST_STEP <= steps < 2 else 0
@@ -92,10 +91,6 @@ class Vintages:
             months = np.arange(vintage.month - MONTHS_NOWCAST, vintage.month) + 1
             self._read[vintage] = self.values(vintage, months)[:, ::-1]
         return self._read[vintage]
-
-    @cached_property
-    def _read(self) -> dict[Vintage, np.ndarray]:
-        return {}
 
     @cached_property
     def _versions(self) -> pd.DataFrame:

@@ -9,7 +9,8 @@ import pandas as pd
 from forecasting.nowcast.finer import by_day
 
 WEEKS_KEPT = 6 * 53
-WEEKS_PROVISIONAL, LOADS_COMPARED, FEWEST_CASES = 6, 12, 20
+WEEKS_PROVISIONAL, LOADS_COMPARED = 6, 12
+PRIOR_CASES = 5  # added to both sums, so that a few cases show no delay
 
 
 @dataclass(frozen=True)
@@ -66,4 +67,4 @@ def provisional_shares(finer: pd.DataFrame, days: dict[int, int]) -> np.ndarray:
             ages = (last_known_day(known) - rows["day"]) // 7
             recent = ages.between(0, WEEKS_PROVISIONAL - 1)
             total += np.bincount(ages[recent], rows["cases"][recent], WEEKS_PROVISIONAL)
-    return np.clip((then + FEWEST_CASES / 4) / (now.clip(0) + FEWEST_CASES / 4), 0.02, 1)
+    return np.clip((then + PRIOR_CASES) / (now.clip(0) + PRIOR_CASES), 0.02, 1)

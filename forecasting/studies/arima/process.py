@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from statsmodels.tsa.innovations.arma_innovations import arma_innovations
 from statsmodels.tsa.statespace.sarimax import SARIMAX
+
+from forecasting.models.base import Details
+from forecasting.studies.steps.diagnostics import residual_tests, unit_root_test
 
 # Differences smaller than this are rounding: the series repeats itself exactly.
 NO_VARIATION = 1e-9
@@ -30,8 +34,9 @@ class Orders(NamedTuple):
         return [f"{group}{lag + 1}" for group, size in self.sizes.items() for lag in range(size)]
 
     def split(self, coefficients: np.ndarray) -> list[np.ndarray]:
-        p, q, seasonal_p = self.p, self.p + self.q, self.p + self.q + self.P
-        return [coefficients[:p], coefficients[p:q], coefficients[q:seasonal_p], coefficients[seasonal_p:]]
+        """Into those groups."""
+        edges = accumulate((self.p, self.q, self.P, self.Q), initial=0)
+        return [coefficients[start:end] for start, end in pairwise(edges)]
 
 
 def difference(values: np.ndarray, d: int, seasonal_d: int) -> np.ndarray:
@@ -75,6 +80,13 @@ class Process:
         """At the noise variance that maximises it."""
         errors = self.scaled_errors(coefficients)
         return -len(errors) / 2 * (np.log(2 * np.pi * max(np.mean(errors**2), NO_VARIATION**2)) + 1)
+
+    def diagnostics(self, coefficients: np.ndarray) -> Details:
+        return {
+            "coefficients": dict(zip(self.orders.names, coefficients.round(4), strict=True)),
+            **unit_root_test(self.stationary),
+            **residual_tests(self.scaled_errors(coefficients), len(coefficients)),
+        }
 
     def forecast(self, coefficients: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation of each step."""

@@ -64,11 +64,7 @@ class Forest(Learner):
     leaf: int = Field(3, ge=1)
 
     def fit(self, examples: Samples) -> Predictor:
-        from sklearn.ensemble import RandomForestRegressor
-
-        forest = RandomForestRegressor(
-            self.trees, max_features=1 / 3, min_samples_leaf=self.leaf, oob_score=True, random_state=0
-        ).fit(examples.inputs, examples.target)
+        forest = self.grow(examples)
 
         def predict(rows: np.ndarray) -> np.ndarray:
             # For the single rows of a recursion, the forest's own checks cost more than its trees.
@@ -82,6 +78,15 @@ class Forest(Learner):
             return np.column_stack([explanation.values, explanation.base_values])
 
         return Predictor(predict, explain, forest.oob_prediction_)
+
+    def grow(self, examples: Samples) -> Any:
+        """scikit-learn's forest, with its out-of-bag scores."""
+        from sklearn.ensemble import RandomForestRegressor
+
+        forest = RandomForestRegressor(
+            self.trees, max_features=1 / 3, min_samples_leaf=self.leaf, oob_score=True, random_state=0
+        )
+        return forest.fit(examples.inputs, examples.target)
 
 
 def _matrix(inputs: np.ndarray, target: np.ndarray | None = None) -> Any:

@@ -102,8 +102,9 @@ class Autoregression(LearnedModel):
         level = self._levels(timeline, months)
         before = months[:, None] - np.arange(self.window, 0, -1)
         windows = np.dstack([timeline.values[before] - level[:, None], timeline.drivers[before]])
-        calendar = np.eye(12)[(timeline.history.months[0].ordinal + months) % 12, : 12 * self.season]
-        inputs = np.hstack([windows.reshape(len(months), -1), calendar])
+        inputs = windows.reshape(len(months), -1)
+        if self.season:
+            inputs = np.hstack([inputs, np.eye(12)[(timeline.history.months[0].ordinal + months) % 12]])
         return Samples(inputs, timeline.values[months] - level, self.window, windows.shape[2])
 
     def _parts(self, timeline: Timeline, ahead: np.ndarray, shap: np.ndarray) -> dict[str, np.ndarray]:

@@ -7,7 +7,6 @@ from forecasting.models.base import Details, Prediction
 from forecasting.quantiles import MEDIAN
 from forecasting.studies.models.sarima import Order, SeasonalOrder
 from forecasting.studies.models.trajectory import Trajectory, TrajectoryModel
-from forecasting.studies.steps.diagnostics import residual_tests, unit_root_test
 
 if TYPE_CHECKING:
     from forecasting.studies.arima.posterior import Posterior
@@ -23,7 +22,7 @@ class BayesianArima(TrajectoryModel):
 
     @model_validator(mode="after")
     def _has_a_coefficient(self) -> Self:
-        if not any(self.order[::2] + self.seasonal_order[::2]):
+        if not any(p or q for p, _, q in (self.order, self.seasonal_order)):
             raise ValueError("these orders leave no coefficient to sample")
         return self
 
@@ -55,11 +54,8 @@ class BayesianArima(TrajectoryModel):
 
 def _diagnostics(posterior: "Posterior") -> Details:
     process, draws = posterior.process, posterior.draws
-    mean = draws.mean(axis=0)
     return {
-        "coefficients": dict(zip(process.orders.names, mean.round(4), strict=True)),
+        **process.diagnostics(draws.mean(axis=0)),
         "posterior_sd": dict(zip(process.orders.names, draws.std(axis=0).round(4), strict=True)),
         **posterior.convergence,
-        **unit_root_test(process.stationary),
-        **residual_tests(process.scaled_errors(mean), len(mean)),
     }

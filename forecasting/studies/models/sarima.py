@@ -7,7 +7,6 @@ from forecasting.history import History
 from forecasting.models.base import Details, Prediction
 from forecasting.quantiles import normal_quantiles
 from forecasting.studies.models.trajectory import Trajectory, TrajectoryModel
-from forecasting.studies.steps.diagnostics import residual_tests, unit_root_test
 from forecasting.studies.steps.transforms import Power, choose_power, from_log, to_log
 
 if TYPE_CHECKING:
@@ -98,9 +97,4 @@ def _fit(history: History, choice: Details) -> "Estimate":
 
 
 def _diagnostics(fit: "Estimate") -> Details:
-    return {
-        "coefficients": dict(zip(fit.process.orders.names, fit.coefficients.round(4), strict=True)),
-        **fit.criteria,
-        **unit_root_test(fit.process.stationary),
-        **residual_tests(fit.process.scaled_errors(fit.coefficients), len(fit.coefficients)),
-    }
+    return {**fit.process.diagnostics(fit.coefficients), **fit.criteria}

@@ -82,11 +82,10 @@ class Drivers(Step):
         columns = {}
         for driver in history.panel.drivers if self.use else ():
             days = driver.days.get(history.panel.series[0].region) if self.daily_statistics else None
-            statistics = {} if days is None else dict(monthly_statistics(days))
-            for statistic, monthly in {
-                VALUE: pd.Series(driver.values[0], history.months),
-                **statistics,
-            }.items():
+            statistics = {VALUE: pd.Series(driver.values[0], history.months)}
+            if days is not None:
+                statistics |= dict(monthly_statistics(days))
+            for statistic, monthly in statistics.items():
                 values = monthly.reindex(history.months - driver.lag)
                 if values.notna().any():
                     columns[driver.name, statistic] = values.to_numpy()

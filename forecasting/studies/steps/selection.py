@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from forecasting.studies.learners.base import Samples
+from forecasting.studies.learners.trees import Forest
+
 Selection = Literal["none", "lasso", "rfe", "intersection", "union"]
 
 FOLDS = 5
@@ -49,12 +52,7 @@ def _rfe(lagged: np.ndarray, target: np.ndarray) -> set[int]:
 
 
 def _forest(lagged: np.ndarray, target: np.ndarray, trees: int) -> Any:
-    from sklearn.ensemble import RandomForestRegressor
-
-    forest = RandomForestRegressor(
-        trees, max_features=1 / 3, min_samples_leaf=3, oob_score=True, random_state=0
-    )
-    return forest.fit(lagged.reshape(len(target), -1), target)
+    return Forest(trees=trees).grow(Samples(lagged.reshape(len(target), -1), target))
 
 
 def _ranked(features: np.ndarray, forest: Any) -> np.ndarray:
