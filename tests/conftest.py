@@ -1,3 +1,4 @@
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +7,10 @@ import pytest
 from hypothesis import settings
 
 from casecast.cli import main
+from casecast.stages.monthly import run_month
+from casecast.workspace import Workspace
+from tests.support.mail import smtp_server
+from tests.support.workspaces import make_workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,3 +51,36 @@ def casecast(capsys, monkeypatch):
         return outcome
 
     return call
+
+
+@pytest.fixture
+def run_forecast(casecast):
+    """The stages of a run without the bulletin. Gives the outcome of `forecast`."""
+
+    def call(folder, *options, code=0):
+        casecast("ingest", "-w", folder)
+        outcome = casecast("forecast", "-w", folder, *options, code=code)
+        casecast("publish", "-w", folder)
+        return outcome
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def issued_once(tmp_path_factory):
+    """To be read, not changed."""
+    folder = make_workspace(tmp_path_factory.mktemp("issued"), settings='[[audiences]]\nname = "Province"')
+    run_month(Workspace.open(folder))
+    return folder
+
+
+@pytest.fixture
+def issued(issued_once, tmp_path):
+    """A workspace whose bulletin for 2023-12 is written and has been mailed to nobody."""
+    return shutil.copytree(issued_once, tmp_path / "workspace")
+
+
+@pytest.fixture
+def inbox():
+    with smtp_server() as inbox:
+        yield inbox

@@ -21,6 +21,9 @@ from tests.support.workspaces import case_table, make_workspace, seasonal_counts
         ("[models.mine]\ntrees = 5", "models.mine"),
         ('[[disruptions]]\nfirst = "2020-1"\nlast = "2022-12"', "disruptions[1].first"),
         ('[mail]\nhost = "localhost"\npassword = "hunter2"', "mail.password"),
+        ("[signals]\nalpha = 5", "signals.alpha"),
+        ("[signals]\nthresholds = {Flu = -1}", "signals.thresholds.Flu"),
+        ("[signals]\nx = 1", "signals.x"),
         ("[forecast", "line"),
     ],
 )
@@ -59,13 +62,11 @@ def test_sql_prints_text_as_text_and_cannot_write(casecast, tmp_path):
     assert "read-only" in casecast("sql", "-w", tmp_path, "drop view cases", code=1).err
 
 
-def test_a_query_may_open_with_a_comment_and_a_mistyped_option_is_still_refused(casecast, tmp_path):
-    casecast("ingest", "-w", make_workspace(tmp_path))
-    casecast("publish", "-w", tmp_path)
+def test_a_query_may_open_with_a_comment_and_a_mistyped_option_is_still_refused(casecast, issued_once):
     query = "-- n = months loaded\nselect count(*) as n from cases"
     for arguments in [query, "--csv"], ["--csv", query], ["--csv", "--", query]:
-        assert casecast("sql", "-w", tmp_path, *arguments).out == "n\n60\n"
-    assert "No such option" in casecast("sql", "-w", tmp_path, "--cvs", query, code=2).err
+        assert casecast("sql", "-w", issued_once, *arguments).out == "n\n60\n"
+    assert "No such option" in casecast("sql", "-w", issued_once, "--cvs", query, code=2).err
 
 
 def test_models_lists_all_and_prints_settings_that_can_be_pasted(casecast, tmp_path):

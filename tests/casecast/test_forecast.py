@@ -5,102 +5,98 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.stages import engine
 from casecast.workspace import Workspace
-from forecasting.models.ets import Ets
+from forecasting.models.random_walk import RandomWalk
 from forecasting.panel import cut
 from forecasting.quantiles import LEVELS
 from tests.support.bulletins import pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
-TWO_MEMBERS = '[forecast]\nmodels = ["seasonal_naive", "ets"]\nhorizon = 3\nworkers = 1\n'
-WITH_DRIVERS = TWO_MEMBERS.replace('"ets"', '"xgboost_pooled"') + "[models.xgboost_pooled]\ntrees = 10\n"
+TWO_MEMBERS = '[forecast]\nmodels = ["seasonal_naive", "random_walk"]\nhorizon = 3\nworkers = 1\n'
+WITH_ETS = TWO_MEMBERS.replace("random_walk", "ets")
+WITH_DRIVERS = TWO_MEMBERS.replace("random_walk", "neural_pooled")
+WITH_DRIVERS += "[models.neural_pooled]\ntraining_steps = 0\n"
+NORTH_AND_SOUTH = pd.concat(case_table(seasonal_counts(30), region=region) for region in ("North", "South"))
 ALL_FORECASTS = "select region, disease, model, origin, horizon, quantile, value from forecast_quantiles"
-
-
-@pytest.fixture
-def forecast(casecast):
-    """The stages of a run without the bulletin."""
-
-    def call(folder, *options, code=0):
-        casecast("ingest", "-w", folder)
-        outcome = casecast("forecast", "-w", folder, *options, code=code)
-        casecast("publish", "-w", folder)
-        return outcome
-
-    return call
 
 
 def count(folder, rows):
     return query(folder, f"select count(*) from {rows}")[0][0]
 
 
-def test_a_first_run_has_a_record_and_the_next_month_adds_only_its_own(forecast, tmp_path):
+def raise_in_the_south(monkeypatch, error):
+    """Makes `random_walk` raise for that region."""
+    real = RandomWalk.predict
+
+    def predict(self, history, steps, choice):
+        if history.panel.series[0].region == "South":
+            raise error
+        return real(self, history, steps, choice)
+
+    monkeypatch.setattr(RandomWalk, "predict", predict)
+
+
+def test_a_first_run_has_a_record_and_the_next_month_adds_only_its_own(run_forecast, tmp_path):
     counts = seasonal_counts(61)
-    forecast(make_workspace(tmp_path, case_table(counts[:-1], last="2023-11"), forecast=TWO_MEMBERS))
+    run_forecast(make_workspace(tmp_path, case_table(counts[:-1], last="2023-11"), forecast=TWO_MEMBERS))
     record = (
         "select model, count(*) from forecast_errors where horizon = 1 and"
         " origin >= '2022-11-01' group by all"
     )
-    assert dict(query(tmp_path, record)) == {"seasonal_naive": 12, "ets": 12, "ensemble": 12}
+    assert dict(query(tmp_path, record)) == {"seasonal_naive": 12, "random_walk": 12, "ensemble": 12}
     assert query(tmp_path, "select distinct origin::varchar from forecasts where issued") == [("2023-11-01",)]
     before = count(tmp_path, "model_fits")
 
-    forecast(tmp_path)
+    assert "--correct" not in run_forecast(tmp_path).text
     assert count(tmp_path, "model_fits") == before
 
-    forecast(make_workspace(tmp_path, case_table(counts), forecast=TWO_MEMBERS))
+    run_forecast(make_workspace(tmp_path, case_table(counts), forecast=TWO_MEMBERS))
     assert count(tmp_path, "model_fits") == before + 3
 
 
-def test_a_revision_leaves_the_issued_forecast_until_it_is_corrected(forecast, tmp_path):
-    issued = (
+def test_a_revision_leaves_the_issued_forecast_until_it_is_corrected(run_forecast, issued):
+    year_ahead = (
         "select median, version from forecasts where issued and model = 'seasonal_naive' and horizon = 12"
     )
-    versions = []
-    for january in 60, 100, 90:
-        outcome = forecast(
-            make_workspace(tmp_path, case_table([*seasonal_counts(48), january], last="2024-01"))
-        )
-        assert query(tmp_path, issued) == [(60, 1)]
-        assert ("--correct" in outcome.text) == (january != 60)
-        versions.append(count(tmp_path, "forecast_versions"))
-    assert len(set(versions)) == 1
-    error = "select observed from forecast_errors where month = '2024-01-01'"
-    assert set(query(tmp_path, error)) == {(90,)}
+    *earlier, first = seasonal_counts()
+    versions = count(issued, "forecast_versions")
+    for december in 100, 90:
+        assert "--correct" in run_forecast(make_workspace(issued, case_table([*earlier, december]))).text
+        assert query(issued, year_ahead) == [(first, 1)]
+        assert count(issued, "forecast_versions") == versions
+    error = "select observed from forecast_errors where month = '2023-12-01'"
+    assert set(query(issued, error)) == {(90,)}
 
-    forecast(tmp_path, "--correct")
-    assert query(tmp_path, issued) == [(90, 2)]
-    assert query(tmp_path, issued.replace("forecasts", "forecast_versions") + " order by 2") == [
-        (60, 1),
-        (90, 2),
-    ]
-    assert "Nothing has changed" in forecast(tmp_path, "--correct").text
+    run_forecast(issued, "--correct")
+    assert query(issued, year_ahead) == [(90, 2)]
+    both = year_ahead.replace("forecasts", "forecast_versions") + " order by version"
+    assert query(issued, both) == [(first, 1), (90, 2)]
+    assert "Nothing has changed" in run_forecast(issued, "--correct").text
 
 
-def test_a_backtest_does_not_hide_an_issued_forecast(casecast, forecast, tmp_path):
-    forecast(make_workspace(tmp_path))
+def test_a_backtest_does_not_hide_an_issued_forecast(casecast, issued):
     shown = "select median from forecasts where origin = '2023-12-01' and issued order by model, horizon"
-    before = query(tmp_path, shown)
-    make_workspace(tmp_path, case_table(2 * seasonal_counts()))
-    casecast("backtest", "-w", tmp_path, "--origins", "2023-12")
-    assert query(tmp_path, shown) == before
-    assert count(tmp_path, "forecast_versions where origin = '2023-12-01'") == 2 * len(before) == 48
+    before = query(issued, shown)
+    make_workspace(issued, case_table(2 * seasonal_counts()))
+    casecast("backtest", "-w", issued, "--origins", "2023-12")
+    assert query(issued, shown) == before
+    assert count(issued, "forecast_versions where origin = '2023-12-01'") == 2 * len(before) == 48
 
 
-def test_changed_model_settings_give_new_retrospective_versions(forecast, tmp_path):
-    forecast(make_workspace(tmp_path))
-    outcome = forecast(make_workspace(tmp_path, forecast=TWO_MEMBERS))
+def test_changed_model_settings_give_new_retrospective_versions(run_forecast, issued):
+    outcome = run_forecast(make_workspace(issued, forecast=TWO_MEMBERS))
     assert "settings for 2023-12 changed" in outcome.text
     horizons = "select issued, max(horizon) from forecasts where model = 'ensemble' group by all"
-    assert dict(query(tmp_path, horizons)) == {True: 12, False: 3}
+    assert dict(query(issued, horizons)) == {True: 12, False: 3}
 
 
-def test_a_past_month_is_retrospective_and_a_future_one_has_not_arrived(forecast, tmp_path):
-    forecast(make_workspace(tmp_path), "--month", "2023-06")
+def test_a_past_month_is_retrospective_and_a_future_one_has_not_arrived(casecast, run_forecast, tmp_path):
+    run_forecast(make_workspace(tmp_path), "--month", "2023-06")
     assert query(tmp_path, "select max(origin)::varchar, bool_or(issued) from forecasts") == [
         ("2023-06-01", False)
     ]
-    assert "2023-12" in forecast(tmp_path, "--month", "2024-01", code=75).text
+    assert "2023-12" in casecast("forecast", "-w", tmp_path, "--month", "2024-01", code=75).text
 
 
 @pytest.mark.parametrize(
@@ -113,16 +109,17 @@ def test_a_past_month_is_retrospective_and_a_future_one_has_not_arrived(forecast
     ],
 )
 def test_the_month_reported_is_the_latest_that_half_the_active_series_reach(
-    forecast, tmp_path, lasts, newest
+    casecast, tmp_path, lasts, newest
 ):
     tables = [case_table(seasonal_counts(15), region=f"R{n}", last=last) for n, last in enumerate(lasts)]
-    assert f"Issued {newest}" in forecast(make_workspace(tmp_path, pd.concat(tables))).text
+    casecast("ingest", "-w", make_workspace(tmp_path, pd.concat(tables)))
+    assert casecast("month", "-w", tmp_path).out == f"{newest}\n"
 
 
-def test_a_late_series_is_forecast_for_the_same_months(forecast, tmp_path):
+def test_a_late_series_is_forecast_for_the_same_months(run_forecast, tmp_path):
     pattern = np.tile(np.arange(1, 13) * 10, 4)
     late = case_table(pattern[:-4], region="Late", last="2023-08")
-    forecast(make_workspace(tmp_path, pd.concat([case_table(pattern), late])))
+    run_forecast(make_workspace(tmp_path, pd.concat([case_table(pattern), late])))
     rows = query(
         tmp_path,
         "select region, last_observed::varchar, list(month(month) order by horizon),"
@@ -169,11 +166,11 @@ def test_the_rebound_after_a_declared_disruption_is_not_forecast_to_fall_back(ca
     assert 70 < lowest <= highest < 140
 
 
-def test_an_absent_month_is_missing_and_shifts_no_season(forecast, tmp_path):
+def test_an_absent_month_is_missing_and_shifts_no_season(run_forecast, tmp_path):
     pattern = np.tile([20, 20, 20, 20, 20, 20, 200, 20, 20, 20, 20, 20], 4)
-    forecast(
+    run_forecast(
         make_workspace(
-            tmp_path, case_table(pattern).query("month != '2023-03'"), forecast=TWO_MEMBERS.replace("3", "12")
+            tmp_path, case_table(pattern).query("month != '2023-03'"), forecast=WITH_ETS.replace("3", "12")
         )
     )
     assert count(tmp_path, "cases where month = '2023-03-01' and cases is not null") == 0
@@ -181,9 +178,9 @@ def test_an_absent_month_is_missing_and_shifts_no_season(forecast, tmp_path):
     assert query(tmp_path, medians) == [(list(pattern[:12]),)] * 3
 
 
-def test_zeros_give_no_infinite_score(forecast, tmp_path):
+def test_zeros_give_no_infinite_score(run_forecast, tmp_path):
     tables = case_table([0] * 30 + [1, 158]), case_table([0] * 32, region="Quiet")
-    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
+    run_forecast(make_workspace(tmp_path, pd.concat(tables), forecast=WITH_ETS))
     assert count(tmp_path, "forecasts where issued and model = 'ensemble' and upper95 < 3200") == 6
     assert count(tmp_path, "model_scores where mape is not null") == 0
     finite = (
@@ -193,9 +190,9 @@ def test_zeros_give_no_infinite_score(forecast, tmp_path):
     assert all(query(tmp_path, finite)[0])
 
 
-def test_a_short_series_gets_a_simple_forecast_and_the_reason(forecast, tmp_path):
-    tables = case_table(seasonal_counts(74)), case_table([8, 12, 9, 11, 10], region="New")
-    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS))
+def test_a_short_series_gets_a_simple_forecast_and_the_reason(run_forecast, tmp_path):
+    tables = case_table(seasonal_counts(14)), case_table([8, 12, 9, 11, 10], region="New")
+    run_forecast(make_workspace(tmp_path, pd.concat(tables), forecast=WITH_ETS))
     fits = (
         "select model, status, message, choice::varchar from model_fits where"
         " issued and region = 'New' order by 1"
@@ -208,21 +205,12 @@ def test_a_short_series_gets_a_simple_forecast_and_the_reason(forecast, tmp_path
     assert count(tmp_path, "forecasts where issued and model = 'ensemble'") == 6
 
 
-def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(forecast, tmp_path, monkeypatch):
-    real = Ets.predict
-
-    def fail_in_the_south(self, history, steps, choice):
-        if history.panel.series[0].region == "South":
-            raise ArithmeticError("singular matrix")
-        return real(self, history, steps, choice)
-
-    monkeypatch.setattr(Ets, "predict", fail_in_the_south)
-    tables = [case_table(seasonal_counts(30), region=region) for region in ("North", "South")]
-    assert (
-        "singular matrix" in forecast(make_workspace(tmp_path, pd.concat(tables), forecast=TWO_MEMBERS)).text
-    )
+def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(run_forecast, tmp_path, monkeypatch):
+    raise_in_the_south(monkeypatch, ArithmeticError("singular matrix"))
+    make_workspace(tmp_path, NORTH_AND_SOUTH, forecast=TWO_MEMBERS)
+    assert "singular matrix" in run_forecast(tmp_path).text
     failed = "select region, model, message from model_fits where issued and status = 'failed'"
-    assert query(tmp_path, failed) == [("South", "ets", "ArithmeticError: singular matrix")]
+    assert query(tmp_path, failed) == [("South", "random_walk", "ArithmeticError: singular matrix")]
     south = (
         "select model, list(round(median) order by horizon) from forecasts where"
         " issued and region = 'South' group by 1"
@@ -230,58 +218,93 @@ def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(forecast, 
     medians = dict(query(tmp_path, south))
     assert medians == dict.fromkeys(["ensemble", "seasonal_naive"], medians["seasonal_naive"])
     stored = count(tmp_path, "model_fits")
-    forecast(tmp_path)
+    run_forecast(tmp_path)
     assert count(tmp_path, "model_fits") == stored
 
-    monkeypatch.setattr(Ets, "predict", real)
-    forecast(tmp_path, "--correct")
+    monkeypatch.undo()
+    run_forecast(tmp_path, "--correct")
     assert (
-        count(tmp_path, "forecasts where issued and version = 2 and region = 'South' and model = 'ets'") == 3
+        count(
+            tmp_path, "forecasts where issued and version = 2 and region = 'South' and model = 'random_walk'"
+        )
+        == 3
     )
 
 
-def test_every_quantile_level_can_be_matched_exactly(forecast, tmp_path):
-    forecast(make_workspace(tmp_path))
-    assert count(tmp_path, "forecast_quantiles where quantile = 0.35") == count(tmp_path, "forecasts") > 0
-    levels = query(tmp_path, "select distinct quantile from forecast_quantiles order by quantile")
+def test_no_model_stands_in_where_every_member_failed(casecast, tmp_path, monkeypatch):
+    raise_in_the_south(monkeypatch, ArithmeticError("singular matrix"))
+    make_workspace(tmp_path, NORTH_AND_SOUTH, forecast=TWO_MEMBERS.replace('"seasonal_naive", ', ""))
+    casecast("backtest", "-w", tmp_path, "--origins", "2023-12")
+    ensembles = "select region, status, message from model_fits where model = 'ensemble' order by region"
+    assert query(tmp_path, ensembles) == [
+        ("North", "ok", None),
+        ("South", "failed", "No member gave a forecast."),
+    ]
+
+
+def test_an_interrupted_backtest_keeps_the_fits_that_it_had_finished(casecast, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "SAVE_EVERY_SECONDS", -1)
+    raise_in_the_south(monkeypatch, KeyboardInterrupt)
+    make_workspace(tmp_path, NORTH_AND_SOUTH)
+    backtest = "backtest", "-w", tmp_path, "--origins", "2023-12", "--models", "random_walk"
+    casecast(*backtest, code=130)
+    assert query(tmp_path, "select region from forecasts where model = 'random_walk' and horizon = 1") == [
+        ("North",)
+    ]
+
+    monkeypatch.undo()
+    assert "; 3 new fits" in casecast(*backtest).text
+
+
+def test_every_quantile_level_can_be_matched_exactly(issued_once):
+    assert (
+        count(issued_once, "forecast_quantiles where quantile = 0.35") == count(issued_once, "forecasts") > 0
+    )
+    levels = query(issued_once, "select distinct quantile from forecast_quantiles order by quantile")
     assert [level for (level,) in levels] == LEVELS.tolist()
 
 
-def test_an_analyst_can_hold_the_warehouse_open_during_a_run(casecast, tmp_path):
-    counts = seasonal_counts(40)
-    casecast("run", "-w", make_workspace(tmp_path, case_table(counts[:-1], last="2023-11")))
+def test_an_analyst_can_hold_the_warehouse_open_during_a_run(casecast, issued):
     newest = "select max(origin)::varchar from forecasts"
-    with duckdb.connect(tmp_path / "warehouse.duckdb") as notebook:
-        casecast("run", "-w", make_workspace(tmp_path, case_table(counts)))
-        assert notebook.execute(newest).fetchall() == [("2023-11-01",)]
-    assert query(tmp_path, newest) == [("2023-12-01",)]
+    with duckdb.connect(issued / "warehouse.duckdb") as notebook:
+        casecast("run", "-w", make_workspace(issued, case_table([*seasonal_counts(), 90], last="2024-01")))
+        assert notebook.execute(newest).fetchall() == [("2023-12-01",)]
+    assert query(issued, newest) == [("2024-01-01",)]
 
 
-def test_results_depend_neither_on_batching_nor_on_workers(casecast, forecast, tmp_path):
+def test_results_depend_neither_on_batching_nor_on_workers(casecast, run_forecast, tmp_path):
     cases = pd.concat(
-        [case_table(seasonal_counts(44, seed=n), region=f"R{n}", last="2024-02") for n in range(2)]
+        [case_table(seasonal_counts(44, seed=n), region=f"R{n}", last="2024-01") for n in range(2)]
     )
-    for last in "2023-11", "2023-12", "2024-01", "2024-02":
-        forecast(make_workspace(tmp_path / "monthly", cases[cases["month"] <= last], forecast=TWO_MEMBERS))
-    make_workspace(tmp_path / "once", cases, forecast=TWO_MEMBERS.replace("workers = 1", "workers = 2"))
-    casecast("backtest", "-w", tmp_path / "once", "--origins", "2023-11:2024-02")
+    for last in "2023-11", "2023-12", "2024-01":
+        run_forecast(make_workspace(tmp_path / "monthly", cases[cases["month"] <= last], forecast=WITH_ETS))
+    make_workspace(tmp_path / "once", cases, forecast=WITH_ETS.replace("workers = 1", "workers = 2"))
+    casecast("backtest", "-w", tmp_path / "once", "--origins", "2023-11:2024-01")
     rows = f"{ALL_FORECASTS} where origin >= '2023-11-01' order by all"
     assert query(tmp_path / "monthly", rows) == query(tmp_path / "once", rows) != []
 
 
 def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
+    views = "forecast_quantiles", "driver_contributions", "span_forecasts", "peak_forecasts"
+    province = '[[totals]]\nregion = "Province"\nsum_of = "all"\n'
     results = []
     for future in 1, 50:
-        table = case_table(seasonal_counts(72)).assign(rain=np.arange(72) % 7)
-        table.loc[table["month"] > "2022-08", ["cases", "rain"]] *= future
+        table = pd.concat(
+            case_table(seasonal_counts(72, seed=seed), region=region).assign(rain=np.arange(72) % 7)
+            for seed, region in enumerate(["North", "South"])
+        )
+        table.loc[(table["month"] > "2022-08") & (table["region"] == "North"), ["cases", "rain"]] *= future
         table.to_csv(source := tmp_path / f"{future}.csv", index=False)
         casecast("init", folder := tmp_path / str(future), "--cases", source)
         with (folder / "casecast.toml").open("a") as settings:
-            settings.write(WITH_DRIVERS)
-        casecast("backtest", "-w", folder, "--origins", "2022-08")
-        results.append(query(folder, f"{ALL_FORECASTS} order by all"))
+            settings.write(WITH_DRIVERS.replace("horizon = 3", "horizon = 12") + province)
+        # The later origin brings the future into the snapshot, so that only the cut keeps it out.
+        casecast("backtest", "-w", folder, "--origins", "2022-08,2023-01")
+        rows = "select columns(lambda name: name <> 'fit_id') from {} where origin = '2022-08-01' order by all"
+        results.append([query(folder, rows.format(view)) for view in views])
     assert results[0] == results[1]
-    assert {row[2] for row in results[0]} == {"seasonal_naive", "xgboost_pooled", "ensemble"}
+    assert all(results[0])
+    assert count(folder, "driver_contributions where driver = 'rain'") > 0
 
 
 def test_a_sources_lag_reaches_the_cut(casecast, tmp_path):
@@ -295,15 +318,17 @@ def test_a_sources_lag_reaches_the_cut(casecast, tmp_path):
 
 
 def test_backtest_models_never_change_the_members(casecast, tmp_path):
-    casecast("backtest", "-w", make_workspace(tmp_path), "--origins", "2023-01", "--models", "ets,ensemble")
+    casecast(
+        "backtest", "-w", make_workspace(tmp_path), "--origins", "2023-01", "--models", "random_walk,ensemble"
+    )
     assert query(
         tmp_path, "select json_keys(choice, 'weights') from model_fits where model = 'ensemble'"
     ) == [(["seasonal_naive"],)]
-    assert count(tmp_path, "forecasts where model = 'ets' and not issued") == 12
+    assert count(tmp_path, "forecasts where model = 'random_walk' and not issued") == 12
     assert not (tmp_path / "bulletins").exists()
 
 
-def test_models_can_be_selected_per_disease_and_compared(forecast, tmp_path):
+def test_models_can_be_selected_per_disease_and_compared(run_forecast, tmp_path):
     tables = [case_table(seasonal_counts(26), disease=name) for name in ("Dengue", "Mumps")]
     settings = """
         [forecast]
@@ -311,19 +336,19 @@ def test_models_can_be_selected_per_disease_and_compared(forecast, tmp_path):
         compare = ["walk"]
         horizon = 36
         workers = 1
-        by_disease = { Mumps = ["ets"] }
+        by_disease = { Mumps = ["random_walk"] }
         [models.walk]
         like = "random_walk"
     """
-    forecast(make_workspace(tmp_path, pd.concat(tables), forecast=settings))
+    run_forecast(make_workspace(tmp_path, pd.concat(tables), forecast=settings))
     fitted = (
         "select disease, list(model order by model) from forecasts where issued and horizon = 36 group by 1"
     )
     assert dict(query(tmp_path, fitted)) == {
         "Dengue": ["ensemble", "seasonal_naive", "walk"],
-        "Mumps": ["ensemble", "ets", "seasonal_naive", "walk"],
+        "Mumps": ["ensemble", "random_walk", "seasonal_naive", "walk"],
     }
     members = (
         "select disease, json_keys(choice, 'weights') from model_fits where issued and model = 'ensemble'"
     )
-    assert dict(query(tmp_path, members)) == {"Dengue": ["seasonal_naive"], "Mumps": ["ets"]}
+    assert dict(query(tmp_path, members)) == {"Dengue": ["seasonal_naive"], "Mumps": ["random_walk"]}

@@ -31,21 +31,15 @@ CASES = pd.concat(
 NORTH, SOUTH, HILLS = (Series(region, "Dengue") for region in REGIONS)
 
 
-def issue(casecast, folder, cases, settings=PROVINCE):
-    make_workspace(folder, cases, settings=settings)
-    for stage in ("ingest",), ("forecast", "--accept"), ("publish",):
-        casecast(*stage, "-w", folder)
-
-
 def facts_of(folder, month):
     workspace, month = Workspace.open(folder), pd.Period(month, "M")
     edition = read_edition(workspace.store, month, newest=False)
     return read_facts(workspace.store, edition, workspace.standing(edition), [month])
 
 
-def test_the_views_and_the_facts_agree_and_an_issued_month_keeps_its_paths(casecast, tmp_path):
+def test_the_views_and_the_facts_agree_and_an_issued_month_keeps_its_paths(run_forecast, tmp_path):
     hills_late = CASES.query("month <= '2023-12' and not (region == 'Hills' and month > '2023-10')")
-    issue(casecast, tmp_path, hills_late)
+    run_forecast(make_workspace(tmp_path, hills_late, settings=PROVINCE), "--accept")
     rows = query_frame(tmp_path, "from forecast_paths")
     paths = rows.pivot(index=["horizon", "path"], columns="region", values="cases")
     assert paths.index.levshape == (14, 500)
@@ -75,15 +69,15 @@ def test_the_views_and_the_facts_agree_and_an_issued_month_keeps_its_paths(casec
     )
     assert told.spans["season"].observed == spans.loc["season", "observed"]
 
-    issue(casecast, tmp_path, CASES.query("month <= '2024-01'"))
+    run_forecast(make_workspace(tmp_path, CASES.query("month <= '2024-01'"), settings=PROVINCE), "--accept")
     assert query(tmp_path, "select count(*), min(horizon) from history.paths") == [(4 * 12, 1)]
     again = facts_of(tmp_path, "2023-12").forecast_of([NORTH, SOUTH, HILLS])
     np.testing.assert_array_equal(again.spans["season"].quantiles, told.spans["season"].quantiles)
 
 
-def test_an_audience_has_only_its_own_paths_and_none_of_a_masked_series(casecast, tmp_path):
+def test_an_audience_has_only_its_own_paths_and_none_of_a_masked_series(run_forecast, tmp_path):
     rare = case_table(seasonal_counts(62, level=2), disease="HIV", last="2024-02")
-    issue(casecast, tmp_path, pd.concat([CASES, rare]), settings="")
+    run_forecast(make_workspace(tmp_path, pd.concat([CASES, rare])))
     audience = Audience(name="lowlands", regions=("North", "South"))
     facts = seen_by(facts_of(tmp_path, "2024-02"), audience, Workspace.open(tmp_path).settings.bulletin)
     assert facts.paths.series == (NORTH, SOUTH)
@@ -123,27 +117,11 @@ def test_a_backtest_is_scored_once_its_months_are_known_and_follows_the_settings
     assert query(tmp_path, f"select min(month)::varchar from peak_forecasts {north}") == [("2022-06-01",)]
 
 
-def test_the_future_changes_no_span_peak_or_total(casecast, tmp_path):
-    results = []
-    for future in 1, 50:
-        changed = CASES["cases"].mask(
-            (CASES["month"] > "2022-08") & (CASES["region"] == "North"), CASES["cases"] * future
-        )
-        folder = make_workspace(tmp_path / str(future), CASES.assign(cases=changed), settings=PROVINCE)
-        casecast("backtest", "-w", folder, "--origins", "2022-08,2023-12")
-        views = "span_forecasts", "peak_forecasts", "forecasts"
-        rows = "select * exclude (fit_id) from {} where origin = '2022-08-01' order by all"
-        results.append([query(folder, rows.format(view)) for view in views])
-    assert results[0] == results[1]
-    assert all(results[0])
-
-
-def test_paths_have_the_published_nowcasts_and_the_days_already_seen(casecast, tmp_path):
-    cases = known(late_cases(first="2021-01-01"), "2023-06")
+def test_paths_have_the_published_nowcasts_and_the_days_already_seen(run_forecast, tmp_path):
+    cases = known(late_cases(first="2022-07-01"), "2023-06")
     make_workspace(tmp_path, cases, forecast=DATED, settings=PROVINCE)
     with time_machine.travel(run_day("2023-06")):
-        for stage in "ingest", "forecast", "publish":
-            casecast(stage, "-w", tmp_path)
+        run_forecast(tmp_path)
     paths = query_frame(tmp_path, "from forecast_paths").pivot(
         index=["horizon", "path"], columns="region", values="cases"
     )

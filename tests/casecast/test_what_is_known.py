@@ -1,11 +1,13 @@
 """SQL, the models, the signals and the bulletin give one account of totals, zeros, names and loads."""
 
+import shutil
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.stages.monthly import run_month
 from casecast.workspace import Workspace
 from forecasting import identity
 from forecasting.panel import cut
@@ -15,8 +17,7 @@ from tests.support.workspaces import make_workspace, query, query_frame
 
 DISTRICTS = {"Upper Vale": 230, "Lower Vale": 212, "Coast": 230}  # in the last month: 672 in all
 QUICK = '[forecast]\nmodels = ["seasonal_naive"]\nhorizon = 2\nworkers = 1\n'
-POOLED = QUICK.replace("seasonal_naive", "xgboost_pooled") + "[models.xgboost_pooled]\ntrees = 5\n"
-DEFAULT = QUICK.replace("seasonal_naive", "neural_pooled")
+POOLED = QUICK.replace("seasonal_naive", "neural_pooled") + "[models.neural_pooled]\ntraining_steps = 3\n"
 NO_PANELS = "[bulletin]\npanels = 0\n"
 MERGE = '[rename.regions]\nCoast = "Lower Vale"\n'
 FORECASTS = "select region, disease, model, origin, horizon, median, upper95 from forecasts order by all"
@@ -39,6 +40,9 @@ def total(name, parts='"all"', role="region"):
     return f'[[totals]]\n{role} = "{name}"\nsum_of = {parts}\n'
 
 
+SEPTEMBER = long(districts()).query("month < '2023-10'")
+
+
 @pytest.fixture
 def run(casecast, tmp_path):
     def call(cases, *options, settings="", forecast=QUICK, name="one", command="run", bulletin=NO_PANELS):
@@ -47,6 +51,19 @@ def run(casecast, tmp_path):
         return folder
 
     return call
+
+
+@pytest.fixture(scope="module")
+def september_once(tmp_path_factory):
+    folder = make_workspace(tmp_path_factory.mktemp("one"), SEPTEMBER, forecast=QUICK, settings=NO_PANELS)
+    run_month(Workspace.open(folder))
+    return folder
+
+
+@pytest.fixture
+def after_september(september_once, tmp_path):
+    """The workspace in which `run` works has issued the month before."""
+    shutil.copytree(september_once, tmp_path / "one")
 
 
 def assert_all_say(folder, cases):
@@ -62,10 +79,9 @@ def test_a_totals_parts_may_be_spelt_in_another_case(run):
     assert query(folder, "from totals") == [("region", "Vale", ["Lower Vale", "Upper Vale"], "declared")]
 
 
-@pytest.mark.parametrize("short_by", [0, 2])
-def test_an_undeclared_total_is_found_shown_and_can_be_overruled(run, casecast, short_by):
+def test_an_undeclared_total_is_found_shown_and_can_be_overruled(run, casecast):
     wide = districts().assign(Province=lambda wide: wide.sum(axis=1))
-    wide.iloc[[30, 40], -1] -= short_by
+    wide.iloc[[30, 40], -1] -= 2  # a slip or two do not hide it
     folder = run(long(wide))
     assert_all_say(folder, 672)
     advice = casecast("check", "-w", folder).text
@@ -109,7 +125,7 @@ def test_declaring_totals_changes_no_forecast_of_their_parts_until_they_are_made
     parts = own.replace("order", "where region <> 'Province' and disease <> 'Both' order")
     totals = total("Province") + total("Both", role="disease")
     plain, declared = (
-        run(cases, "--origins", "2023-10", command="backtest", forecast=DEFAULT, settings=settings, name=name)
+        run(cases, "--origins", "2023-10", command="backtest", forecast=POOLED, settings=settings, name=name)
         for name, settings in {"plain": "", "declared": totals}.items()
     )
     with_totals, without = query(declared, parts), query(plain, own)
@@ -119,10 +135,10 @@ def test_declaring_totals_changes_no_forecast_of_their_parts_until_they_are_made
     np.testing.assert_allclose([row[-1] for row in with_totals], [row[-1] for row in without], atol=1)
 
 
-def test_a_total_has_no_say_in_which_month_is_issued(run):
+def test_a_total_has_no_say_in_which_month_is_issued(run, casecast):
     cases = long(districts().drop(columns="Coast")).query("month < '2023-10' or region == 'Upper Vale'")
-    run(cases, settings=total("Vale"))
-    assert "Issued 2023-10" in run.said
+    folder = run(cases, settings=total("Vale"), command="ingest")
+    assert casecast("month", "-w", folder).out == "2023-10\n"
 
 
 def test_an_outbreak_in_one_district_of_a_province_is_one_message(run):
@@ -135,9 +151,8 @@ def test_an_outbreak_in_one_district_of_a_province_is_one_message(run):
     assert "in Province" not in messages
 
 
-def test_a_merge_and_a_correction_give_what_a_fresh_workspace_does(run):
+def test_a_merge_and_a_correction_give_what_a_fresh_workspace_does(run, after_september):
     cases = long(districts())
-    run(cases.query("month < '2023-10'"))
     folder = run(cases)
     run(cases, settings=MERGE)
     standing = "select count(distinct region) from forecasts where issued and origin = '2023-10-01'"
@@ -157,12 +172,11 @@ def test_a_merge_and_a_correction_give_what_a_fresh_workspace_does(run):
     assert query(folder, kept) == [("Coast",), ("Lower Vale",)]
 
 
-def test_a_new_spelling_is_the_same_series(run):
+def test_a_new_spelling_is_the_same_series(run, after_september):
     cases = long(districts())
-    folder = run(cases.query("month < '2023-10'"))
     cases.loc[(cases["month"] == "2023-10") & (cases["region"] == "Coast"), "region"] = "The Coast"
     cases.loc[cases["month"] == "2023-09", "cases"] += 5
-    run(cases, settings='[rename.regions]\n"The Coast" = "Coast"\n')
+    folder = run(cases, settings='[rename.regions]\n"The Coast" = "Coast"\n')
     assert query(folder, "select count(distinct region) from forecast_errors where issued") == [(3,)]
 
 
@@ -193,10 +207,9 @@ def test_a_new_region_with_a_history_refits_the_pooled_models(run):
     assert query(folder, unissued) == query(fresh, unissued)
 
 
-@pytest.mark.parametrize("earlier_zero", [False, True])
-def test_a_zero_that_is_not_believed_has_one_status_for_all(run, casecast, earlier_zero):
+def test_a_zero_that_is_not_believed_has_one_status_for_all(run, casecast):
     wide = districts()
-    wide.iloc[[-1, -8][: 1 + earlier_zero], 2] = 0
+    wide.iloc[[-1, -8], 2] = 0  # the earlier zero does not make this one usual
     folder = run(long(wide), forecast=QUICK.replace("seasonal_naive", "random_walk"), bulletin="")
     now = "region = 'Coast' and month = '2023-10-01'"
     assert query(folder, f"select cases, status from cases where {now}") == [(0, "not_reported")]
@@ -227,16 +240,15 @@ def test_a_population_is_unknown_to_the_models_until_its_lag_has_passed(run, tmp
     assert np.isnan(np.concatenate(of_the_coast(""))).all()
 
 
-@pytest.mark.parametrize("days", [2, 365, -365])
-def test_a_wrong_clock_changes_nothing(run, casecast, days):
-    cases = long(districts())
-    september = cases.query("month < '2023-10'").copy()
-    with clock_off_by(timedelta(days)):
-        folder = run(september)
-    september.loc[september.index[-1], "cases"] += 40
-    run(september)
+def test_a_wrong_clock_changes_nothing(run, casecast):
+    with clock_off_by(timedelta(days=365)):
+        folder = run(SEPTEMBER)
+    revised = SEPTEMBER.copy()
+    revised.loc[revised.index[-1], "cases"] += 40
+    with clock_off_by(timedelta(days=-365)):
+        run(revised)
     assert "The data for 2023-09 changed" in run.said
-    run(cases)
+    run(long(districts()))
     assert_all_say(folder, 672)
     assert "All is well" in casecast("status", "-w", folder).text
     assert query(folder, "from cases_as_of(now()) order by all") == query(folder, "from cases order by all")

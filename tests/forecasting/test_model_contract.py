@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from forecasting.fits import Fit
-from forecasting.models.base import Prediction
+from forecasting.models.base import PooledModel, Prediction
 from forecasting.models.registry import MODELS
 from forecasting.quantiles import LEVELS, MEDIAN
 from tests.support.panels import fit, make_panel
@@ -93,3 +93,20 @@ def test_crossing_negative_and_exploding_quantiles_are_mended_for_any_model():
     result = Fit.begin("model", make_panel([9] * 24), 0).finish(Prediction(wild), 12)
     assert_distribution(result)
     assert result.quantiles.max() < 200
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_value_that_is_not_finite_fails_the_fit(value):
+    quantiles = np.ones((12, len(LEVELS)))
+    quantiles[5, -1] = value
+    result = Fit.begin("model", make_panel([9] * 24), 0).finish(Prediction(quantiles), 12)
+    assert (result.status, result.quantiles) == ("failed", None)
+
+
+def test_a_pooled_model_that_raises_fails_its_fits_and_not_the_run():
+    class Broken(PooledModel):
+        def predict(self, panel, steps):
+            raise MemoryError("too many series")
+
+    result = fit(Broken(), make_panel([[9] * 24] * 2), row=1)
+    assert (result.status, result.message) == ("failed", "MemoryError: too many series")

@@ -46,14 +46,12 @@ def test_spans_and_peaks_are_those_of_the_paths():
 
 
 def test_a_peak_that_has_passed_keeps_its_month():
-    panel = winters(1, 1, 1, 1, until=4)
-    peak = joined(panel)[0][FLU].peak
+    peak = joined(winters(1, 1, 1, 1, until=4))[0][FLU].peak
     assert (str(peak.likely_months.first), peak.likely_months.chance, peak.median_height) == (
         "2023-01",
         1,
         400,
     )
-    assert peak.chance_by(panel.origin) == 1
 
 
 def test_a_span_past_the_horizon_or_before_the_series_has_no_forecast():

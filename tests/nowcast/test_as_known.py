@@ -54,8 +54,8 @@ def on_run_day(month):
     return time_machine.travel(run_day(month).tz_localize("UTC").to_pydatetime())
 
 
-def test_no_later_report_changes_a_nowcast_a_forecast_or_a_signal(casecast, tmp_path):
-    cases = late_cases(first="2022-01-01", last="2023-09-30")
+def test_no_later_report_changes_a_nowcast_a_forecast_or_a_signal(run_forecast, tmp_path):
+    cases = late_cases(first="2022-07-01", last="2023-09-30")
     cases["deaths"] = cases["cases"] // 3
     random, later = np.random.default_rng(0), cases["report_date"] > run_day("2023-06")
     other = cases.assign(cases=cases["cases"].mask(later, random.integers(0, 30, len(cases))))
@@ -65,13 +65,11 @@ def test_no_later_report_changes_a_nowcast_a_forecast_or_a_signal(casecast, tmp_
     found = []
     for name, rows in ("one", cases), ("other", other):
         folder = dated_workspace(tmp_path / name, rows)
-        casecast("ingest", "-w", folder)
-        casecast("forecast", "-w", folder, "--month", "2023-06")
-        casecast("publish", "-w", folder)
+        run_forecast(folder, "--month", "2023-06")
         found.append(results(folder))
     with on_run_day("2023-06"):
         live = dated_workspace(tmp_path / "live", known(cases, "2023-06"))
-        casecast("run", "-w", live)
+        run_forecast(live)
     assert found[0] == found[1] == results(live)
     so_far = by_month(known(cases, "2023-06")).loc["2023-06"]
     rows = query(live, "select reported, median from nowcasts where issued and horizon = 0 order by region")
@@ -84,6 +82,34 @@ def test_no_later_report_changes_a_nowcast_a_forecast_or_a_signal(casecast, tmp_
     scores = query_frame(tmp_path / "one", "from nowcast_scores where horizon = 0")
     assert len(scores) == 3
     assert (scores["relative_log_wis"] < 0.5).all()
+
+
+def test_a_backtest_sees_monthly_counts_as_they_were_first_reported(casecast, tmp_path):
+    cases = late_cases(daily=(20,), delay=20, first="2022-01-01")
+    for month in pd.period_range("2023-01", "2023-05", freq="M"):
+        with on_run_day(month):
+            casecast("ingest", "-w", make_workspace(tmp_path, monthly_file(cases, month)))
+    casecast("backtest", "-w", tmp_path, "--origins", "2023-04,2023-05")
+
+    first, later = (by_month(known(cases, month)).loc["2023-04"].item() for month in ("2023-04", "2023-05"))
+    repeated = "select median from forecasts where model = 'seasonal_naive' and month = '2024-04-01'"
+    assert first < later
+    assert query(tmp_path, f"{repeated} order by origin") == [(first,), (later,)]
+
+
+def test_without_dates_of_report_a_day_is_known_three_days_after_it(casecast, tmp_path):
+    days = pd.date_range("2022-01-01", "2023-08-31")
+    counts = np.random.default_rng(0).poisson(20, len(days))
+
+    def next_month(surge_from):
+        surging = counts * np.where(days >= surge_from, 9, 1)
+        rows = pd.DataFrame({"region": "North", "disease": "Dengue", "date": days, "cases": surging})
+        folder = make_workspace(tmp_path / surge_from, rows)
+        casecast("backtest", "-w", folder, "--origins", "2023-06")
+        return query(folder, "select median from forecasts where model = 'ensemble' and horizon = 1")
+
+    # June's run day is 10 July.
+    assert next_month("2023-08-31") == next_month("2023-07-08") < next_month("2023-07-07")
 
 
 @pytest.mark.slow

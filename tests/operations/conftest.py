@@ -1,32 +1,9 @@
-import shutil
-
 import pytest
 import trustme
 
-from casecast.stages.monthly import run_month
-from casecast.workspace import Workspace
 from tests.support import history
-from tests.support.mail import mail_settings, smtp_server
+from tests.support.mail import mail_settings
 from tests.support.workspaces import make_workspace
-
-
-@pytest.fixture(scope="session")
-def issued_once(tmp_path_factory):
-    folder = make_workspace(tmp_path_factory.mktemp("issued"), settings='[[audiences]]\nname = "Province"')
-    run_month(Workspace.open(folder))
-    return folder
-
-
-@pytest.fixture
-def issued(issued_once, tmp_path):
-    """A workspace whose bulletin for 2023-12 is written and has been mailed to nobody."""
-    return shutil.copytree(issued_once, tmp_path / "workspace")
-
-
-@pytest.fixture
-def inbox():
-    with smtp_server() as inbox:
-        yield inbox
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ def assert_no_secret(folder, outcome, caplog):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_one_token_sends_every_mail_and_is_kept_nowhere(casecast, issued, provider, way, caplog):
-    outcome = casecast("run", "-w", set_up(issued, provider, way))
+    outcome = casecast("send", "-w", set_up(issued, provider, way))
     assert provider.recipients == list(TEAM)
     assert len(provider.tokens) == 1
     assert_no_secret(issued, outcome, caplog)
@@ -141,7 +141,7 @@ def test_a_wrong_secret_is_tried_once_and_the_mail_goes_out_when_it_is_mended(
     assert provider.recipients == list(TEAM)
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", ["microsoft", "service account"])  # Google's client asks as Microsoft's does
 @pytest.mark.parametrize(
     "answer",
     [

@@ -12,15 +12,11 @@ SIGNALS = "select method, observed, upper, status, score from signals where mont
 
 
 @pytest.fixture
-def forecast(casecast, tmp_path):
+def forecast(run_forecast, tmp_path):
     def run(counts, *options, last="2023-12", name="one", settings="", code=0):
-        folder = make_workspace(
-            tmp_path / name, case_table(counts, last=last), forecast=QUICK, settings=settings
-        )
-        casecast("ingest", "-w", folder)
-        outcome = casecast("forecast", "-w", folder, *options, code=code)
-        casecast("publish", "-w", folder)
-        return folder, outcome.text
+        cases = case_table(counts, last=last)
+        folder = make_workspace(tmp_path / name, cases, forecast=QUICK, settings=settings)
+        return folder, run_forecast(folder, *options, code=code).text
 
     return run
 
@@ -75,16 +71,3 @@ def test_a_declared_disruptions_rebound_raises_nothing(forecast):
     folder, _ = forecast(counts, last="2023-02", settings=declared)
     forecast(counts, "--month", "2023-01", last="2023-02", settings=declared)
     assert set(query(folder, "select status from signals")) == {("none",), ("not_assessed",)}
-
-
-@pytest.mark.parametrize(
-    ("line", "key"),
-    [
-        ("alpha = 5", "signals.alpha"),
-        ("thresholds = {Flu = -1}", "signals.thresholds.Flu"),
-        ("x = 1", "signals.x"),
-    ],
-)
-def test_a_wrong_setting_is_named(casecast, tmp_path, line, key):
-    folder = make_workspace(tmp_path, settings=f"[signals]\n{line}")
-    assert key in casecast("forecast", "-w", folder, code=2).err
