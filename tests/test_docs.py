@@ -1,9 +1,11 @@
-"""The manual's settings, commands and links hold, and its tutorial works when followed."""
+"""The manual's settings, commands, messages and links hold, and its tutorial works when followed."""
 
+import ast
 import re
 import shlex
 import tomllib
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import get_args
 
 import pandas as pd
@@ -14,6 +16,7 @@ from typer.main import get_command
 from casecast.cli import app
 from casecast.settings import Settings
 from etl.files.source import FileSource
+from etl.services import SERVICES
 from etl.settings import RegionSettings
 from forecasting.models.registry import MODELS
 from tests.support.mail import attachment, smtp_server
@@ -25,6 +28,9 @@ PAGES += sorted(ROOT.glob("docs/*.md"))
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The command may follow a path or a wrapper, and ends where the shell takes over.
 COMMAND = re.compile(r"""(?:^|[\s/])casecast (?=[a-z])((?:"[^"]*"|'[^']*'|[^"'#>|&;)\n])+)""")
+PACKAGES = "casecast", "etl", "forecasting", "reports", "warehouse"
+ANNOUNCERS = {"CommandError", "MonthNotArrivedError", "WarehouseError", "ReportError", "warn", "problem"}
+NEED_NO_ANSWER = {"Type one of the numbers.", "These are the first … rows; --csv prints them all."}
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -64,10 +70,61 @@ def test_settings_are_valid(page):
         Settings.model_validate(tomllib.loads(block))
 
 
-def test_the_settings_page_names_every_key():
-    spans = re.findall(r"`([^`]+)`", prose(ROOT / "docs/settings.md"))
-    named = set(re.findall(r"\w+", " ".join(spans)))
-    assert (keys(Settings) | keys(RegionSettings) | set(FileSource.model_fields)) - named == set()
+def test_every_setting_is_explained():
+    text = " ".join(prose(ROOT / f"docs/{name}.md") for name in ("settings", "files", "services"))
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", text))))
+    sections = Settings, RegionSettings, FileSource, *map(resolve_name, SERVICES.values())
+    assert set().union(*map(keys, sections)) - named == set()
+
+
+def quoted_messages():
+    """What the first column of the page's tables quotes."""
+    cells = re.findall(r"^\| ([^|]+) \|", read(ROOT / "docs/messages.md"), re.MULTILINE)
+    return re.findall(r'"([^"]+)"', " ".join(cells))
+
+
+def wording(node):
+    """A string as the source has it, with … for each value that is put into it; otherwise empty."""
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(wording(part) or "…" for part in parts)
+    return ""
+
+
+@pytest.fixture(scope="module")
+def code():
+    """Each node of the product's source, with the name of its file."""
+    files = (file for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
+    return [(file.name, node) for file in files for node in ast.walk(ast.parse(read(file)))]
+
+
+def test_the_messages_page_quotes_the_code(code):
+    source = "\n".join(wording(node) for _, node in code)
+    quotes = quoted_messages()
+    assert quotes
+    assert [quote for quote in quotes if quote not in source] == []
+
+
+def operators_messages(code):
+    """Failures, warnings, doubts and the concerns of `status`. Refusals of a file or a setting are too many."""
+    for file, node in code:
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [message, *_]) if name in ANNOUNCERS:
+                yield wording(message)
+            case ast.Call(ast.Name("Doubt"), [_, _, seen, *_]):
+                yield wording(seen)
+            case ast.Yield(concern) if file == "health.py":
+                yield wording(concern)
+
+
+def test_the_messages_page_answers_each_failure_warning_and_doubt(code):
+    quotes = quoted_messages()
+    messages = {message for message in operators_messages(code) if len(message.replace("…", "").split()) > 3}
+    messages -= NEED_NO_ANSWER
+    assert messages
+    assert [message for message in messages if not any(quote in message for quote in quotes)] == []
 
 
 @every_page
@@ -150,7 +207,7 @@ def follow(text, casecast, mail_port):
 @pytest.mark.slow
 def test_getting_started_can_be_followed(casecast, tmp_path, monkeypatch):
     # The page is about the steps; these models have tests of their own, and would add minutes.
-    for name in "neural_pooled", "xgboost_pooled", "sarima":
+    for name in "neural_pooled", "sarima":
         monkeypatch.setitem(MODELS, name, MODELS["random_walk"])
     monkeypatch.setattr("casecast.stages.workers.cpu_count", lambda: 1)
     monkeypatch.chdir(tmp_path)
