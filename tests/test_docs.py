@@ -108,7 +108,7 @@ def test_the_messages_page_quotes_the_code(code):
 
 
 def operators_messages(code):
-    """Failures, warnings, doubts and the concerns of `status`. Refusals of a file or a setting are too many."""
+    """Failures, warnings, doubts and the concerns of `status`. A refused file or setting names its remedy."""
     for file, node in code:
         match node:
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [message, *_]) if name in ANNOUNCERS:
