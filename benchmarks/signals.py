@@ -7,7 +7,6 @@ import argparse
 import json
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,9 +18,7 @@ from casecast.stages.backtest import backtest
 from casecast.workspace import Workspace
 from forecasting.assessment import month_ahead_forecasts
 from forecasting.models.base import ENSEMBLE
-from forecasting.panel import Panel, Series, cut
-from forecasting.quantiles import LEVELS
-from forecasting.signals.ahead import chances
+from forecasting.panel import Panel, cut
 from forecasting.signals.assess import ACTIVE, assess
 from forecasting.signals.recent import RecentCounts
 from forecasting.signals.rules import seasonal_limits
@@ -89,21 +86,6 @@ def measure(workspace: Workspace, months: pd.PeriodIndex) -> pd.DataFrame:
     return pd.concat(trials).groupby("outbreak").mean()
 
 
-def time_all_provinces() -> str:
-    table = pd.read_csv(PANELS.parents[1] / "data/china_provinces_all.csv.gz")
-    wide = table.pivot(index=["region", "disease"], columns="month").fillna(0)
-    cases, deaths = (wide[name].to_numpy(float) for name in ("cases", "deaths"))
-    series, months = tuple(map(Series._make, wide.index)), pd.PeriodIndex(wide["cases"].columns, freq="M")
-    known = replace(Panel.plain(series, months, cases), deaths=deaths)
-    forecasts = cases[:, -12:, None] * 2 * LEVELS  # their values do not affect the time
-    wall, cpu = time.perf_counter(), time.process_time()
-    counts = RecentCounts(known, forecasts)
-    assess(counts, SignalSettings())
-    chances(counts, forecasts, SignalSettings())
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    return f"Signals and chances for {len(series):,} series: {wall:.1f} s, {cpu:.1f} s of CPU"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--panels", default=",".join(LAST_MONTHS))
@@ -120,7 +102,6 @@ def main() -> None:
             results[name] = measure(workspace, months)
     print("Percent of series-months pointed to:")
     print((100 * pd.concat(results)).round(1).to_string())
-    print(time_all_provinces())
 
 
 if __name__ == "__main__":
