@@ -1,12 +1,13 @@
 """Writes views of the published copy to files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
 from warehouse.errors import WarehouseError
+from warehouse.published import open_published
 from warehouse.scripts import query_text
 from warehouse.store import Connection
 
@@ -15,34 +16,27 @@ USUAL_VIEWS = "cases", "forecasts", "forecast_quantiles", "forecast_errors", "mo
 
 @contextmanager
 def exporting(published: Path) -> Iterator[Connection]:
-    if not published.exists():
-        raise WarehouseError(
-            f"{published} does not exist yet. `casecast run` or `casecast publish` makes it."
-        )
-    try:
-        with duckdb.connect(published, read_only=True) as connection:
-            connection.execute(query_text("prepare_export"))
+    with open_published(published) as connection:
+        connection.execute(query_text("prepare_export"))
+        try:
             yield connection
-    except duckdb.Error as error:
-        raise WarehouseError(f"The export failed: {error}") from error
+        except duckdb.BinderException:
+            raise WarehouseError(
+                f"{published} is from an older casecast. `casecast publish` renews it."
+            ) from None
 
 
-def export_views(
-    connection: Connection, folder: Path, file_format: str, views: Sequence[str], *, issued_only: bool
+def export_view(
+    connection: Connection, folder: Path, file_format: str, view: str, *, issued_only: bool
 ) -> None:
     columns = connection.execute(query_text("dictionary_columns")).df()
-    if unknown := set(views) - set(columns["view"]):
-        raise WarehouseError(
-            f"No view is named {min(unknown)!r}. There are: {', '.join(columns['view'].unique())}."
-        )
-    for view in views:
-        types = columns[columns["view"] == view].set_index("name")["type"]
-        selected = ", ".join(
-            f'as_text("{name}") as "{name}"' if (file_format, kind) == ("csv", "VARCHAR") else f'"{name}"'
-            for name, kind in types.items()
-        )
-        condition = "issued" if issued_only and "issued" in types else "true"
-        query = f"select {selected} from {view} where {condition}"
-        connection.execute(
-            f"copy ({query}) to ? (format {file_format})", [str(folder / f"{view}.{file_format}")]
-        )
+    types = columns[columns["view"] == view].set_index("name")["type"]
+    if types.empty:
+        raise WarehouseError(f"No view is named {view!r}. There are: {', '.join(columns['view'].unique())}.")
+    selected = ", ".join(
+        f'as_text("{name}") as "{name}"' if (file_format, kind) == ("csv", "VARCHAR") else f'"{name}"'
+        for name, kind in types.items()
+    )
+    condition = "issued" if issued_only and "issued" in types else "true"
+    query = f"select {selected} from {view} where {condition}"
+    connection.execute(f"copy ({query}) to ? (format {file_format})", [str(folder / f"{view}.{file_format}")])

@@ -1,7 +1,9 @@
 """Writes the forecasts as a hubverse hub (https://hubverse.io), with casecast as its one team."""
 
 import json
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from forecasting.quantiles import LEVELS
 from warehouse.errors import WarehouseError
@@ -11,32 +13,43 @@ from warehouse.store import Connection
 TEAM = "casecast"
 SCHEMAS = "https://raw.githubusercontent.com/hubverse-org/schemas/main/v6.0.0"
 LONGEST_TARGET_NAME = 100
-TASK_IDS = "reference_date", "target", "horizon", "location", "target_end_date"
 
 
-def export_hub(connection: Connection, folder: Path, *, issued_only: bool) -> None:
+class HubFile(NamedTuple):
+    model: str
+    reference_date: date
+
+
+def gather_forecasts(connection: Connection, *, issued_only: bool) -> list[HubFile]:
+    """Fills the temporary tables that the other functions read, and returns the files to write."""
     connection.execute(query_text("hub_targets"))
     connection.execute(query_text("hub_forecasts"), {"issued_only": issued_only})
-    files = connection.execute("select distinct model, reference_date from hub_forecasts").fetchall()
+    files = [HubFile(*row) for row in connection.execute(query_text("hub_files")).fetchall()]
     if not files:
         raise WarehouseError("There are no forecasts to export.")
-    for model, day in files:
-        path = _place(folder / "model-output" / f"{TEAM}-{model}" / f"{day}-{TEAM}-{model}.csv")
-        parameters = {"model": model, "reference_date": day, "path": str(path)}
-        connection.execute(query_text("hub_model_output"), parameters)
-    observations = _place(folder / "target-data" / "time-series.csv")
-    connection.execute(query_text("hub_observations"), {"path": str(observations)})
-    for model in {model for model, _ in files}:
-        metadata = {"team_abbr": TEAM, "model_abbr": model}
-        _write(folder / "model-metadata" / f"{TEAM}-{model}.yml", metadata)  # JSON is YAML too
-    values = {column: _values(connection, column) for column in TASK_IDS}
-    diseases = dict(connection.execute("select target, disease from hub_targets").fetchall())
+    return files
+
+
+def write_forecasts(connection: Connection, folder: Path, file: HubFile) -> None:
+    name = f"{TEAM}-{file.model}"
+    path = _place(folder / "model-output" / name / f"{file.reference_date}-{name}.csv")
+    connection.execute(query_text("hub_model_output"), {**file._asdict(), "path": str(path)})
+    metadata = {"team_abbr": TEAM, "model_abbr": file.model}
+    _write(folder / "model-metadata" / f"{name}.yml", metadata)  # JSON is YAML too
+
+
+def write_observations(connection: Connection, folder: Path) -> None:
+    path = _place(folder / "target-data" / "time-series.csv")
+    connection.execute(query_text("hub_observations"), {"path": str(path)})
+
+
+def write_config(connection: Connection, folder: Path) -> None:
+    (values,) = connection.sql(query_text("hub_task_values")).to_arrow_table().to_pylist()
+    diseases = dict(connection.table("hub_targets").select("target", "disease").fetchall())
     configs = {"admin": _ADMIN, "tasks": _tasks(values, diseases), "target-data": _TARGET_DATA}
     for name, config in configs.items():
-        _write(
-            folder / "hub-config" / f"{name}.json",
-            {"schema_version": f"{SCHEMAS}/{name}-schema.json"} | config,
-        )
+        version = {"schema_version": f"{SCHEMAS}/{name}-schema.json"}
+        _write(folder / "hub-config" / f"{name}.json", version | config)
     _write(folder / "hub-config" / "model-metadata-schema.json", _MODEL_METADATA)
 
 
@@ -68,7 +81,7 @@ def _tasks(values: dict[str, list], diseases: dict[str, str]) -> dict:
         "value": {"type": "double", "minimum": 0},
     }
     task = {
-        "task_ids": {name: {"required": None, "optional": values[name]} for name in TASK_IDS},
+        "task_ids": {name: {"required": None, "optional": values[name]} for name in values},
         "output_type": {"quantile": quantile},
         "target_metadata": [_target(target, diseases[target]) for target in values["target"]],
     }
@@ -92,11 +105,6 @@ def _target(target: str, disease: str) -> dict:
         "is_step_ahead": True,
         "time_unit": "month",
     }
-
-
-def _values(connection: Connection, column: str) -> list:
-    rows = connection.execute(f"select distinct {column} from hub_forecasts order by {column}").fetchall()
-    return [value for (value,) in rows]
 
 
 def _place(path: Path) -> Path:

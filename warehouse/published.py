@@ -1,6 +1,7 @@
-"""Analysts' queries on the published copy."""
+"""Reads the published copy, as analysts do."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -10,18 +11,24 @@ from warehouse.errors import WarehouseError
 PUBLISHED_FILE = "warehouse.duckdb"
 
 
-def run_query(path: Path, query: str) -> Iterator[tuple[object, ...]]:
-    """Yield the column names, then the rows."""
+@contextmanager
+def open_published(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     if not path.exists():
         raise WarehouseError(f"{path} does not exist yet. `casecast run` or `casecast publish` makes it.")
     try:
         with duckdb.connect(path, read_only=True) as connection:
             connection.execute("set enable_progress_bar = false")
-            result = connection.execute(query)
-            if not result or not result.description:
-                return
-            yield tuple(column[0] for column in result.description)
-            while rows := result.fetchmany(10_000):
-                yield from rows
+            yield connection
     except duckdb.Error as error:
         raise WarehouseError(str(error)) from None
+
+
+def run_query(path: Path, query: str) -> Iterator[tuple[object, ...]]:
+    """Yield the column names, then the rows."""
+    with open_published(path) as connection:
+        result = connection.execute(query)
+        if not result or not result.description:
+            return
+        yield tuple(column[0] for column in result.description)
+        while rows := result.fetchmany(10_000):
+            yield from rows

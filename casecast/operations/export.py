@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from casecast.console import progress
 from casecast.errors import UsageError
 from casecast.workspace import Workspace
-from warehouse.export import USUAL_VIEWS, export_views, exporting
-from warehouse.hubverse import export_hub
+from warehouse import hubverse
+from warehouse.export import USUAL_VIEWS, export_view, exporting
 
 
 def export(
@@ -24,9 +25,15 @@ def export(
         folder.mkdir(parents=True, exist_ok=True)
         try:
             if file_format == "hubverse":
-                export_hub(connection, folder, issued_only=issued_only)
+                files = hubverse.gather_forecasts(connection, issued_only=issued_only)
+                hubverse.write_observations(connection, folder)
+                hubverse.write_config(connection, folder)
+                for file in progress(files, "Exporting", len(files)):
+                    hubverse.write_forecasts(connection, folder, file)
             else:
-                export_views(connection, folder, file_format, views or USUAL_VIEWS, issued_only=issued_only)
+                views = views or USUAL_VIEWS
+                for view in progress(views, "Exporting", len(views)):
+                    export_view(connection, folder, file_format, view, issued_only=issued_only)
         except BaseException:
             shutil.rmtree(folder)
             raise
