@@ -41,15 +41,13 @@ def advise(
 
 
 def _absent_rows(cases: pd.DataFrame, source: str) -> Iterator[str]:
-    months = (cases["month"].dt.year * 12 + cases["month"].dt.month).groupby(
-        [cases["region"], cases["disease"]]
-    )
+    numbered = cases.assign(number=cases["month"].dt.year * 12 + cases["month"].dt.month)
+    months = numbered.groupby(SERIES)["number"]
     gaps = (months.max() - months.min() + 1 - months.count())[lambda counts: counts > 0]
     if len(gaps):
         region, disease = gaps.idxmax()
-        hint = (
-            "Other months do say 0" if cases["cases"].eq(0).any() else "No row says 0, so they may be zeros"
-        )
+        has_zeros = cases["cases"].eq(0).any()
+        hint = "Other months do say 0" if has_zeros else "No row says 0, so they may be zeros"
         yield (
             f"{source}: {gaps.sum():,} months are absent within {len(gaps):,} series, such as {disease} "
             f'in {region}, and count as missing. {hint}. If they mean no cases, set absent = "zero".'
@@ -126,12 +124,11 @@ def _likeness(one: str, other: str) -> float:
 
 def _unmatched(stored: Stored, settings: DataSections) -> Iterator[str]:
     regions = {*stored[CASES]["region"].unique(), EVERY_REGION}
-    configured = {TOTALS_SOURCE, *(source.name for source in settings.sources)}
     for dataset in CASES, DRIVERS, POPULATION:
-        for source, rows in stored[dataset].groupby("source"):
-            if source not in configured:
+        for source, own in stored[dataset].groupby("source")["region"]:
+            if source not in settings.source_names:
                 yield f"{source} is no longer in the settings. Its values stay in the warehouse as they are."
-            elif unknown := sorted(set(rows["region"].unique()) - regions):
+            elif unknown := sorted(set(own.unique()) - regions):
                 yield (
                     f"{source}: no cases are loaded for {listed(unknown)}, so no forecast uses those values. "
                     "Match names under [rename.regions], or set national = true if they hold everywhere."

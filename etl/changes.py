@@ -102,7 +102,7 @@ def _kept(
 ) -> pd.DataFrame:
     """Those of the dropped rows that stay. The others will be withdrawn."""
     if claim.reselected and (len(rows) or dataset != CASES):
-        dropped = dropped[rows_like(dropped, rows, dataset.series)]
+        dropped = dropped[rows_like(dropped, rows, dataset.series)]  # series no longer chosen go whole
     if dataset == CASES and len(dropped) and len(rows) and claim.dropped_rows != "withdraw":
         dropped = dropped[~(retired.covers(dropped, "month") | _never_filled_in(dropped, before, rows))]
         dropped = dropped[~_under_other_names(dropped, before, rows)]

@@ -4,7 +4,7 @@ from datetime import date
 
 import pandas as pd
 
-from etl.months import SERIES
+from etl.months import COUNTS, PERIOD_KEY, SERIES
 from etl.names import translate
 from etl.settings import Renames
 from etl.source import Observations, Source
@@ -23,10 +23,9 @@ def finer_counts(
         if renames.regions or renames.diseases:
             names = {"region": renames.regions, "disease": renames.diseases}
             rows = rows.assign(**{role: translate(rows[role], names[role]) for role in SERIES})
-            key = list(rows.columns.intersection([*SERIES, "start", "step", "reported"]))
-            rows = rows.groupby(key, as_index=False)[
-                list(rows.columns.intersection(["cases", "deaths"]))
-            ].sum()
+            key = list(rows.columns.intersection([*PERIOD_KEY, "reported"]))
+            figures = list(rows.columns.intersection(COUNTS))
+            rows = rows.groupby(key, as_index=False)[figures].sum()
         rows = rows[~retired.covers(rows, "start")].assign(sparse=True)
     else:
         rows = counts[counts["step"].ne("month") & counts["incomplete"].ne(True)]

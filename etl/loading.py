@@ -229,10 +229,9 @@ class Loader:
 
     def _agreement(self, source: Source) -> Callable[[Observations], float] | None:
         """A source that was renamed finds its history under a name that has left the settings."""
-        configured = {TOTALS_SOURCE, *(one.name for one in self.settings.sources)}
         main = {"cases": CASES, "population": POPULATION}.get(source.kind, DRIVERS)
         loaded = set(self.stored[main]["source"].unique())
-        if not (names := loaded & {source.name} or loaded - configured):
+        if not (names := (loaded & {source.name}) or (loaded - self.settings.source_names)):
             return None
 
         def share(found: Observations) -> float:
@@ -255,8 +254,7 @@ class Loader:
 
     def _removed_populations(self) -> Iterator[Reading]:
         """Such figures would hold for ever, and every later rate would rest on them."""
-        configured = {TOTALS_SOURCE, *(source.name for source in self.settings.sources)}
-        for name in sorted(set(self.stored[POPULATION]["source"].unique()) - configured):
+        for name in sorted(set(self.stored[POPULATION]["source"].unique()) - self.settings.source_names):
             yield self._attempt(Load(name, "population", "failed"), partial(self._no_population, name))
 
     def _no_population(self, name: str) -> tuple[Extract, Claim]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from etl.months import VARIABLE
@@ -10,7 +11,7 @@ from etl.names import translate
 from forecasting.moves import equal_rows
 from forecasting.retirement import Retired
 
-_LATE_AT_MOST = pd.DateOffset(months=12)
+_MONTH, _LATE_AT_MOST = pd.DateOffset(months=1), pd.DateOffset(months=12)
 _FEWEST_IN_A_COPY = 6  # different counts
 
 
@@ -50,22 +51,20 @@ def _add_parts(parts: pd.DataFrame, series: list[str], role: str, retired: Retir
     key = [*series, "start", *(["step"] if "step" in parts else [])]
     spans = parts.dropna(subset=figures[0]).groupby("part")["start"].agg(["min", "max"])
     # Zeros may have been filled in for the time before a name was first used.
-    begins = (
-        parts[parts[figures[0]] > 0].groupby("part")["start"].min().reindex(spans.index).fillna(spans["min"])
-    )
+    first_cases = parts[parts[figures[0]] > 0].groupby("part")["start"].min()
+    begins = first_cases.reindex(spans.index).fillna(spans["min"])
     periods = parts.groupby(key)
     starts = periods.size().index.get_level_values("start")
-    due = 0 * starts.year
+    due = np.zeros(len(starts), int)  # how many parts each period needs
     for part, first, last in spans.itertuples():
         # An old spelling ends where the new one begins. A part that ran beside others may only be late.
         others = spans.drop(part)
-        beside = ((others["min"] < last - pd.DateOffset(months=1)) & (others["max"] >= last)).any()
-        month = pd.DateOffset(months=1)
-        successors = begins[others.index].between(last - month, last + 2 * month, inclusive="right")
+        beside = ((others["min"] < last - _MONTH) & (others["max"] >= last)).any()
+        successors = begins[others.index].between(last - _MONTH, last + 2 * _MONTH, inclusive="right")
         succeeded = (successors & (others["max"] > last) & (begins[others.index] > begins[part])).any()
         may_be_late = beside and not succeeded and pd.isna(retired.since(role, [part])[0])
         due += (starts >= first) & ((starts < last + _LATE_AT_MOST) if may_be_late else (starts <= last))
-    complete = periods[figures].count().ge(due.to_numpy(), axis=0)
+    complete = periods[figures].count().ge(due, axis=0)
     sums = periods[figures].sum(min_count=1).where(complete)
     if role == "disease":  # whose residents are the same people
         sums["population"] = periods["population"].max()

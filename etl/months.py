@@ -7,6 +7,7 @@ from etl.errors import SourceError
 
 SERIES = ["region", "disease"]
 VARIABLE = ["region", "variable"]
+PERIOD_KEY = [*SERIES, "start", "step"]
 COUNTS = ["cases", "deaths"]
 FREQUENCIES = {"day": "D", "week": "7D", "month": "MS"}
 

@@ -108,6 +108,8 @@ def _why_not_whole(rows: pd.DataFrame, source: Source) -> str:
 
 
 def _in_use(counts: pd.DataFrame, retired: Retired, notes: list[str]) -> pd.DataFrame:
+    if retired == NONE_RETIRED:
+        return counts
     ended = retired.covers(counts, "start")
     if len(lost := counts[ended & counts["cases"].gt(0)]):
         names = listed((lost["disease"] + " in " + lost["region"]).unique(), 3)
@@ -132,16 +134,18 @@ def _span(first: pd.Timestamp, last: pd.Timestamp) -> str:
     days = f"{first:%Y-%m-%d}" if first == last else f"{first:%Y-%m-%d} to {last:%Y-%m-%d}"
     if (last - first).days != 6:
         return days
-    return (
-        f"the week {first + pd.Timedelta(days=3):%G-W%V}, {days}"
-        if first.day_of_week == 0
-        else f"the week {days}"
-    )
+    if first.day_of_week == 0:
+        return f"the week {first:%G-W%V}, {days}"
+    return f"the week {days}"
 
 
 def _typed(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    types = {column: _TYPES.get(column, "str") for column in columns}
-    return rows.reindex(columns=columns).astype(types).reset_index(drop=True)
+    """With these columns alone. One that is left out is all missing."""
+    rows, typed = rows.reset_index(drop=True), {}
+    for name in columns:
+        kind = _TYPES.get(name, "str")
+        typed[name] = rows[name].astype(kind) if name in rows else pd.Series(None, rows.index, kind)
+    return pd.DataFrame(typed, copy=False)
 
 
 def _described(rows: pd.DataFrame, source: Source, renames: Renames) -> pd.DataFrame:

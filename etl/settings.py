@@ -95,6 +95,11 @@ class DataSections(BaseModel):
     retired: Retired = Retired()
     totals: tuple[TotalSettings, ...] = ()
 
+    @property
+    def source_names(self) -> set[str]:
+        """Stored rows under any other name are of a source that has left the settings."""
+        return {TOTALS_SOURCE, *(source.name for source in self.sources)}
+
     @field_validator("sources")
     @classmethod
     def _distinct_names(cls, sources: tuple[Source, ...]) -> tuple[Source, ...]:

@@ -11,8 +11,9 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 DriverKind = Literal["weather", "economy", "pollutant", "search", "other"]
-Kind = Literal["cases", "population", "weather", "economy", "pollutant", "search", "other"]
+Kind = Literal["cases", "population", DriverKind]
 Statistic = Literal["sum", "mean", "min", "max"]
+Lag = Annotated[int, Field(ge=0, le=36, strict=True)]  # months by which publication trails the cases
 
 CASE_COLUMNS = ["region", "disease", "start", "step", "cases", "deaths", "population", "incomplete"]
 DRIVER_COLUMNS = ["region", "variable", "start", "step", "value", "kind", "unit", "statistic"]
@@ -75,7 +76,7 @@ class Source(Section):
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=60)  # also a folder's name
     kind: Kind
-    lag: int = Field(0, ge=0, le=36, strict=True)  # months by which its publication trails the cases
+    lag: Lag = 0
     attribution: str | None = None
     absent: Literal["missing", "zero"] | None = None  # by default zero in a line list, else missing
     all_regions_report: bool = False  # no region is ever late, as in one central register

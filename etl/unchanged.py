@@ -46,19 +46,19 @@ class LastReading(BaseModel):
     """Kept in a file beside the store. If that is lost or out of date, every source is simply read."""
 
     basis: str
-    load: str = ""  # the store's newest, after which this was written
+    state: str = ""  # the store's, when this was written
     sources: dict[str, Seen] = {}
 
     @classmethod
     def of(cls, store: Store, basis: str) -> Self:
         with suppress(OSError, ValidationError):
             kept = cls.model_validate_json(_file(store).read_bytes())
-            if kept.basis == basis and kept.load == observations.last_load_key(store):
+            if kept.basis == basis and kept.state == observations.loaded_state(store):
                 return kept
         return cls(basis=basis)
 
     def save(self, store: Store) -> None:
-        self.load = observations.last_load_key(store)
+        self.state = observations.loaded_state(store)
         with suppress(OSError):
             _file(store).write_text(self.model_dump_json(), encoding="utf-8")
 

@@ -122,7 +122,7 @@ def names_districts(header: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def has_role(header: str) -> bool:
-    return any(rank(header, role) is not None for role in _ROLES)
+    return any(map(str.isalpha, plain(header))) and any(rank(header, role) is not None for role in _ROLES)
 
 
 def kind_of(variable: str) -> DriverKind:

@@ -99,10 +99,9 @@ def last_load(store: Store) -> int:
     return store.value("last_load") if store.path.exists() else 0
 
 
-def last_load_key(store: Store) -> str:
-    """With its time, since a store that was restored from a backup gives out the same numbers again."""
-    load = last_load(store)
-    return f"{load} {store.value('load_time', load=load)}" if load else ""
+def loaded_state(store: Store) -> str:
+    """A text that changes with each load, and when the store is replaced by one with other loads."""
+    return store.value("loaded_state")
 
 
 def stored(store: Store, load: int, datasets: Sequence[Dataset] = DATASETS) -> Stored:

@@ -56,7 +56,7 @@ def add_source(
 
 def _free_name(file: Path, settings: Settings) -> str:
     stem = re.sub(r"[^\w .-]+", " ", file.resolve().name.partition(".")[0]).strip(" .-")[:50] or "source"
-    taken = {"totals", *(source.name.casefold() for source in settings.sources)}
+    taken = {name.casefold() for name in settings.source_names}
     names = (stem if number == 1 else f"{stem} {number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name.casefold() not in taken)
 

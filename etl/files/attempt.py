@@ -69,9 +69,10 @@ class Attempt:
         notes: list[str] = []
         parts = [part for file in self.files() for part in self._file(file, notes)]
         self.several = len(parts) > 1
-        parts = (
-            as_saved(parts) if BY_SAVING in self.preferred else oldest_first(parts, self.memory.order, notes)
-        )
+        if BY_SAVING in self.preferred:
+            parts = as_saved(parts)
+        else:
+            parts = oldest_first(parts, self.memory.order, notes)
         found = self._running_totals(combine(parts, self.source, self.today, notes), notes)
         memory = Memory(
             written=self.memory.written,

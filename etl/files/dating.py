@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Self, get_args
 
+import numpy as np
 import pandas as pd
 
 from etl.files.numbers import is_number
 from etl.files.periods import TIME_OF_DAY, Period, from_serial, is_period, parse_period, periods_in, years_in
 from etl.files.settings import FileSettings, Weekday
-from etl.files.table import NoTableError, Table
+from etl.files.table import CORRECT_IT, NoTableError, Table
 from etl.names import each, matches
 from etl.vocabulary import mentions, names_a_total, plain
 
@@ -19,6 +20,7 @@ NUMBER_AND_YEAR = r"^(\d\d?)[-/. ](\d{4})$"
 YEAR_AND_NUMBER = r"^(\d{4})[-/_. ]?(\d\d?)$"
 
 _HALF_A_YEAR = 180  # days
+_MANY_TEXTS = 1000
 _NAME_THE_MONTHS = "If a column has those, name it in `columns.date`."
 _NUMBERED_IN_NAME = r"(?<!\d)((?:19|20|25)\d\d)[-_.]?([0-5]\d)(?![-_.]?\d)"
 # As databases export local dates: 1 January in Beijing is 16:00 UTC on 31 December.
@@ -48,10 +50,10 @@ class Dated:
 def date_rows(table: Table) -> Dated:
     columns, texts = period_texts(table)
     codes, distinct = pd.factorize(texts)
-    periods = [_period(text, table.source) for text in distinct]
-    starts = pd.Series([period and period.start for period in periods], dtype="datetime64[us]")
-    steps = pd.Series([period and period.step for period in periods], dtype="str")
-    start, step = (values.take(codes).set_axis(texts.index) for values in (starts, steps))
+    periods = [_period(text, table.source) for text in distinct.tolist()]
+    starts = np.array([period and period.start for period in periods], "datetime64[us]")
+    steps = pd.array([period and period.step for period in periods], "str")
+    start, step = (pd.Series(values.take(codes), texts.index, copy=False) for values in (starts, steps))
     dated = Dated(table, columns, texts, start, step)
     return dated.keep(~(start.dt.year < table.source.since)) if table.source.since else dated
 
@@ -69,9 +71,8 @@ def period_texts(table: Table) -> tuple[tuple[str, ...], pd.Series]:
         return columns, whole.str.replace(YEAR_AND_NUMBER, r"\1-W\2", regex=True) if weekly else whole
     cells = table.cells[date]
     if (reported := table.column("reported")) and not year and cells.eq("").any():
-        cells = cells.mask(
-            cells.eq(""), table.cells[reported]
-        )  # a case whose onset nobody knows still counts
+        # A case whose onset nobody knows still counts.
+        cells = cells.mask(cells.eq(""), table.cells[reported])
     texts = spelt_out(cells)
     if weekly:
         texts = each(texts, _as_week).astype("str")
@@ -92,17 +93,27 @@ def period_texts(table: Table) -> tuple[tuple[str, ...], pd.Series]:
 
 def spelt_out(cells: pd.Series) -> pd.Series:
     """Without times of day, and with what a spreadsheet did to them undone."""
-    eastern = (part.str.fullmatch(_MIDNIGHT_IN_THE_EAST).all() for part in (cells.iloc[:1], cells))
-    if all(eastern) and cells.str[11:16].nunique() <= 2:
-        days = pd.to_datetime(cells.str[:10], format="%Y-%m-%d", errors="coerce") + pd.Timedelta(days=1)
-        cells = days.dt.strftime("%Y-%m-%d").fillna(cells).astype("str")
-    # The usual time is cut off by Arrow, which leaves few distinct texts for Python's slower pattern.
-    codes, distinct = pd.factorize(cells.str.replace(r"[T ]\d\d?:\d\d.*$", "", regex=True))
-    distinct = [re.sub(TIME_OF_DAY, "", text).strip() for text in distinct]
-    texts = pd.Series([re.sub(r"^(\d\d?|\d{6})\.0$", r"\1", from_serial(t)) for t in distinct], dtype="str")
-    if texts.str.fullmatch(r"\d{4}\.0\d").any():  # 2020.10 was taken for a number
-        texts = texts.str.replace(r"^(\d{4})\.(\d)$", r"\1.\g<2>0", regex=True)
-    return texts.take(codes).set_axis(cells.index)
+    codes, distinct = pd.factorize(cells)
+    if len(distinct) and re.fullmatch(_MIDNIGHT_IN_THE_EAST, distinct[0]):
+        distinct = _local_days(distinct)
+    if (
+        len(distinct) > _MANY_TEXTS
+    ):  # Arrow cuts off the usual times, which leaves few for Python's slower pattern
+        shared, distinct = pd.factorize(distinct.str.replace(r"[T ]\d\d?:\d\d.*$", "", regex=True))
+        codes = shared[codes]
+    texts = [from_serial(re.sub(TIME_OF_DAY, "", text).strip()) for text in distinct.tolist()]
+    texts = [re.sub(r"^(\d\d?|\d{6})\.0$", r"\1", text) for text in texts]
+    if any(re.fullmatch(r"\d{4}\.0\d", text) for text in texts):  # 2020.10 was taken for a number
+        texts = [re.sub(r"^(\d{4})\.(\d)$", r"\1.\g<2>0", text) for text in texts]
+    return pd.Series(pd.array(texts, "str").take(codes), cells.index, copy=False)
+
+
+def _local_days(times: pd.Index) -> pd.Index:
+    """The next days, if all are one place's midnight in summer or winter."""
+    if not times.str.fullmatch(_MIDNIGHT_IN_THE_EAST).all() or times.str[11:16].nunique() > 2:
+        return times
+    days = pd.to_datetime(times.str[:10], format="%Y-%m-%d", errors="coerce") + pd.Timedelta(days=1)
+    return days.strftime("%Y-%m-%d").where(days.notna(), times)
 
 
 def periods_outside(table: Table, place: str) -> list[str]:
@@ -237,7 +248,7 @@ def _not_a_period(dated: Dated, text: str, personal: bool) -> str:
         )
         return f"column {dated.columns[-1]!r} is empty. Fill it in, {remedy}."
     shown = "the cell" if personal and not re.fullmatch(r"[\d/.-]{1,10}", text) else repr(text[:40])
-    remedy = "Correct it in the file or with `corrections`"
+    remedy = CORRECT_IT
     weeks, order = source.weeks or "iso", source.date_order or "dmy"
     other_weeks, other_order = "mmwr" if weeks == "iso" else "iso", "mdy" if order == "dmy" else "dmy"
     if period := parse_period(text, order, weeks):

@@ -52,7 +52,7 @@ class Layout:
         blank = columns[0].eq("")
         if self.values and blank.mean() > 0.5:
             raise table.error(f"most rows have no {role}. Fill it in on every row.", blank.idxmax())
-        names = columns[0].mask(blank, UNKNOWN)
+        names = columns[0].mask(blank, UNKNOWN) if blank.any() else columns[0]
         return names.str.cat(columns[1:], sep=" / ") if columns[1:] else names
 
 

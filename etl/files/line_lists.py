@@ -10,12 +10,11 @@ import pandas as pd
 from etl.errors import SourceError
 from etl.files.order import Part
 from etl.files.settings import FileSettings
-from etl.months import SERIES, first_of_month
+from etl.months import PERIOD_KEY, SERIES, first_of_month
 from etl.names import among, fold
 from forecasting.listing import listed
 
-_KEY = [*SERIES, "start", "step"]
-_RECENT = pd.Timedelta(days=90)
+RECENT = pd.Timedelta(days=90)  # from which the rate of cases at an edge is taken
 _DUE = 10  # cases, whose absence is no chance
 _OWN_MONTH = 0.8  # of a monthly export's cases; the others are late reports
 
@@ -50,8 +49,8 @@ def whole_months(counts: pd.DataFrame, today: date, notes: list[str]) -> pd.Data
     first, last = daily.index[0], daily.index[-1]
     months = counts.assign(start=first_of_month(counts["start"]), step="month")
     edges = (
-        (first, first.day - 1, daily[: first + _RECENT], "begins"),
-        (last, last.days_in_month - last.day, daily[last - _RECENT :], "ends"),
+        (first, first.day - 1, daily[: first + RECENT], "begins"),
+        (last, last.days_in_month - last.day, daily[last - RECENT :], "ends"),
     )
     for day, silent_days, near, verb in edges:
         if cut_off(near, silent_days) and day.to_period("M") < pd.Period(today, "M"):
@@ -59,7 +58,7 @@ def whole_months(counts: pd.DataFrame, today: date, notes: list[str]) -> pd.Data
                 f"The line list {verb} on {day:%Y-%m-%d}, so {day:%Y-%m} is not whole and was left out."
             )
             months.loc[months["start"] == day.replace(day=1), "cases"] = float("nan")
-    return months.groupby(_KEY, as_index=False).sum(skipna=False)
+    return months.groupby(PERIOD_KEY, as_index=False).sum(skipna=False)
 
 
 def cut_off(daily: pd.Series, silent_days: int) -> bool:
@@ -97,7 +96,7 @@ def without_absent_files(counts: pd.DataFrame, parts: Sequence[Part], notes: lis
     notes.append(
         f"No file lists the cases of {named}, or not of all its days. That is missing, and not zero."
     )
-    return counts.merge(absent, how="outer", on=_KEY)
+    return counts.merge(absent, how="outer", on=PERIOD_KEY)
 
 
 def _unlisted(exports: list[pd.DataFrame]) -> Iterator[pd.Timestamp]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from etl.files.table import Table
+from etl.files.table import CORRECT_IT, Table
 from etl.names import fold, matches
 from etl.vocabulary import means
 
@@ -150,11 +150,11 @@ def _problem(options: dict[str, float], mark: str | None, what: str, revisions: 
         return 'could have a decimal mark or a thousands separator. Set `decimal = "."` or `decimal = ","`.'
     value = _choose(options, mark)
     if what != "value" and value < 0 and not revisions:
-        return "is negative. Correct it in the file or with `corrections`, or list it in `missing = [...]`."
+        return f"is negative. {CORRECT_IT}, or list it in `missing = [...]`."
     if what in ("cases", "deaths") and not value.is_integer():
         whole = [other for other, number in options.items() if number.is_integer()]
         remedy = f', or set `decimal = "{whole[0]}"` if its mark separates thousands' if whole else ""
         return f"is not a whole number. Give counts, not rates{remedy}."
     if what != "value" and value > 1e11:
-        return "is more than there are people. Correct it in the file or with `corrections`."
+        return f"is more than there are people. {CORRECT_IT}."
     return None

@@ -19,25 +19,8 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _WORDS = dict.fromkeys(["w", "wk", "ew", "se", "sem", "kw", "cw", "周", "週"], "w")
 _WORDS |= dict.fromkeys(["week", "epiweek", "semana", "semaine", "woche", "kalenderwoche", "tuan"], "w")
 _WORDS |= {"q": "q", "季度": "q"}
-_FILLERS = {
-    "m",
-    "年",
-    "月",
-    "月份",
-    "日",
-    "第",
-    "年第",
-    "年度",
-    "st",
-    "nd",
-    "rd",
-    "th",
-    "er",
-    "of",
-    "de",
-    "del",
-}
-_FILLERS |= {"no", "nr", "epi", "epidemiologica", "nam", "thang", "thg", "ngay"}
+_FILLERS = {"年", "月", "月份", "日", "第", "年第", "年度", "nam", "thang", "thg", "ngay"}
+_FILLERS |= {"m", "st", "nd", "rd", "th", "er", "of", "de", "del", "no", "nr", "epi", "epidemiologica"}
 _LOCALES = "de", "es", "fr", "pt", "vi", "ja", "zh", "zh_Hant", "th", "en"
 _WEEKDAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
 _BUDDHIST_ERA = 543
@@ -62,9 +45,8 @@ def parse_period(text: str, order: str = "dmy", weeks: str = "iso") -> Period | 
     text = unaccented(re.sub(TIME_OF_DAY, "", unicodedata.normalize("NFKC", text)).casefold().strip())
     if week := _week_of_dhis2(text):
         return week
-    text = re.sub(
-        rf"^(?:w\w* ?\d\d? )?({_DAY}) ?(/|-|to) ?{_DAY}$", r"\1", text
-    )  # as CHAP and DHIS2 write weeks
+    # A range of days, as CHAP and DHIS2 write weeks, stands for its first.
+    text = re.sub(rf"^(?:w\w* ?\d\d? )?({_DAY}) ?(/|-|to) ?{_DAY}$", r"\1", text)
     text = re.sub(r"^(\d{4,8})\.0$", r"\1", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3", text)
     text = re.sub(r"(?<![a-z])s(?=\d\d)", "w", text)  # semaine; 2024S1 is half a year
@@ -135,7 +117,8 @@ def _in_common_era(text: str) -> str:
     def year(match: re.Match[str]) -> str:
         return str(_ERAS[match[1]] + int(match[2].replace("元", "1")))
 
-    text = re.sub(r"^(?=1[0-4]\d(年|$|[-/ ]\d))", "民國", text) if not text.isdecimal() else text
+    if not text.isdecimal():  # Taiwan's years, such as 113, often come without their era
+        text = re.sub(r"^(?=1[0-4]\d(年|$|[-/ ]\d))", "民國", text)
     return re.sub(rf"({'|'.join(_ERAS)}) ?(\d{{1,3}}|元)", year, text)
 
 

@@ -9,6 +9,7 @@ from etl.files.layout import Layout, free_headers
 from etl.files.numbers import is_numeric, read_numbers
 from etl.files.report_dates import as_additions, report_days
 from etl.files.settings import as_line
+from etl.months import PERIOD_KEY, SERIES
 from etl.names import among, fold, translate
 from etl.source import Observations
 from etl.vocabulary import is_code, is_personal
@@ -47,18 +48,18 @@ def _not_ignored(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.Dat
 def _figures(layout: Layout, roles: list[str], name: str) -> pd.DataFrame:
     """The columns of values one below the other. The index still points at the table's rows."""
     table, keys, parts = layout.table, _keys(layout, roles), []
-    last_filled = layout.dated.start[table.cells[list(layout.values)].ne("").any(axis=1)].max()
+    blank_is_zero = "" in table.source.zero
+    blank_is_absent = (layout.across or table.stacked or blank_is_zero) and not table.column("flag")
+    if blank_is_zero:  # except in periods that nobody has filled in yet
+        start = layout.dated.start
+        due = start <= start[table.cells[list(layout.values)].ne("").any(axis=1)].max()
     for header in layout.values:
         part = keys.assign(**{name: read_numbers(table, header, name)})
         if layout.across:
             part[layout.across] = header
-        filled = table.cells[header].ne("")
-        if "" in table.source.zero:  # except in periods that nobody has filled in yet
-            filled |= layout.dated.start <= last_filled
-        absent_if_blank = (layout.across or table.stacked or "" in table.source.zero) and not table.column(
-            "flag"
-        )
-        parts.append(part[filled] if absent_if_blank else part)
+        if blank_is_absent and (blank := table.cells[header].eq("")).any():
+            part = part[~blank | due] if blank_is_zero else part[~blank]
+        parts.append(part)
     return _not_ignored(layout, pd.concat(parts), roles)
 
 
@@ -73,25 +74,20 @@ def _counted(layout: Layout, reported: pd.Series | None) -> pd.DataFrame:
 
 def _reports(layout: Layout, reported: pd.Series) -> pd.DataFrame:
     """Rows of one period and day of report add up, unless another column may make one the others' total."""
-    table, roles = layout.table, ["region", "disease"]
-    rows = _counts(layout, roles)
+    table, rows = layout.table, _counts(layout)
     rows["reported"] = reported[rows.index].to_numpy()
     texts = [h for h in free_headers(layout.dated) if not (is_code(h) or is_numeric(table, h))]
     if table.source.cumulative or any(table.cells[header].nunique() > 1 for header in texts):
-        parts = [table.named(header, "sum_over") for header in table.source.sum_over]
-        apart = table.cells[[*table.columns("reported"), *parts]].agg("\n".join, axis=1)
-        rows = _once(layout, rows.assign(part=apart[rows.index].to_numpy()), [*roles, "part"]).drop(
-            columns="part"
-        )
-    groups = rows.groupby([*roles, "start", "step", "reported"])
+        rows = _once_per_part(layout, rows, [*table.columns("reported"), *_summed_over(layout)])
+    groups = rows.groupby([*PERIOD_KEY, "reported"])
     sums = groups.sum(skipna=False)
     if "population" in sums:
         sums["population"] = groups["population"].max()
     return as_additions(sums.reset_index()) if table.source.cumulative else sums.reset_index()
 
 
-def _counts(layout: Layout, roles: list[str]) -> pd.DataFrame:
-    table, rows = layout.table, _figures(layout, roles, "cases")
+def _counts(layout: Layout) -> pd.DataFrame:
+    table, rows = layout.table, _figures(layout, SERIES, "cases")
     # In a wide table, a row's deaths belong to no one column, nor its population to one of several regions.
     beside = {None: ["deaths", "population"], "disease": ["population"]}.get(layout.across, [])
     for role in beside:
@@ -101,19 +97,27 @@ def _counts(layout: Layout, roles: list[str]) -> pd.DataFrame:
 
 
 def _cases(layout: Layout) -> pd.DataFrame:
-    table, roles = layout.table, ["region", "disease"]
-    rows = _counts(layout, roles)
-    parts = [table.named(header, "sum_over") for header in table.source.sum_over]
-    if not parts:
-        return _once(layout, rows, roles)
-    rows["part"] = table.cells[parts].agg("\n".join, axis=1)[rows.index].to_numpy()
-    groups = _once(layout, rows, [*roles, "part"]).drop(columns="part").groupby([*roles, "start", "step"])
+    rows = _counts(layout)
+    if not (parts := _summed_over(layout)):
+        return _once(layout, rows, SERIES)
+    groups = _once_per_part(layout, rows, parts).groupby(PERIOD_KEY)
     sums = groups.sum(skipna=False)
     if "population" in sums:  # repeated on each part's row, it is already the whole region's
-        sums["population"] = (
-            groups["population"].first().where(groups["population"].nunique() == 1, sums["population"])
-        )
+        people = groups["population"]
+        sums["population"] = people.first().where(people.nunique() == 1, sums["population"])
     return sums.reset_index()
+
+
+def _summed_over(layout: Layout) -> list[str]:
+    return [layout.table.named(header, "sum_over") for header in layout.table.source.sum_over]
+
+
+def _once_per_part(layout: Layout, rows: pd.DataFrame, headers: list[str]) -> pd.DataFrame:
+    """Rows that differ in these columns are parts of one count."""
+    part = layout.table.cells.groupby(headers).ngroup()
+    return _once(layout, rows.assign(part=part[rows.index].to_numpy()), [*SERIES, "part"]).drop(
+        columns="part"
+    )
 
 
 def _drivers(layout: Layout) -> pd.DataFrame:
@@ -128,13 +132,14 @@ def _drivers(layout: Layout) -> pd.DataFrame:
 
 
 def _drivers_beside_cases(layout: Layout) -> pd.DataFrame:
-    table, keys = layout.table, _keys(layout, ["region"])
+    table = layout.table
+    if not table.source.drivers:
+        return pd.DataFrame()
+    keys = _keys(layout, ["region"])
     parts = [
         keys.assign(variable=name, kind=kind, value=read_numbers(table, table.named(name, "drivers")))
-        for name, kind in (table.source.drivers or {}).items()
+        for name, kind in table.source.drivers.items()
     ]
-    if not parts:
-        return pd.DataFrame()
     rows = _not_ignored(layout, pd.concat(parts).dropna(subset="value"), ["region"])
     return _once(layout, rows.drop_duplicates(), ["region", "variable"])  # each disease's row repeats them
 
@@ -142,16 +147,15 @@ def _drivers_beside_cases(layout: Layout) -> pd.DataFrame:
 def _once(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
     """A row that is repeated whole counts once. Any other repeat of a series and period is refused."""
     table, key = layout.table, [*roles, "start"]
-    repeated = rows[rows.duplicated(key, keep=False).to_numpy()]
-    if repeated.empty:
+    if not (again := rows.duplicated(key, keep=False).to_numpy()).any():
         return rows.reset_index(drop=True)
+    repeated = rows[again]
     others = [h for h in table.headers if not is_code(h) and h not in layout.dated.columns]
     content = pd.util.hash_pandas_object(table.cells.loc[repeated.index, others].map(fold), index=False)
     # Two equal rows for one day may well be two cases.
     daily_counts = "cases" in rows and repeated["step"].eq("day").any()
-    distinct = (
-        repeated if daily_counts else repeated[~repeated.assign(_=content.to_numpy()).duplicated().to_numpy()]
-    )
+    copies = repeated.assign(content=content.to_numpy()).duplicated().to_numpy()
+    distinct = repeated if daily_counts else repeated[~copies]
     clashes = distinct[distinct.duplicated(key, keep=False).to_numpy()]
     if len(clashes):
         pairs = clashes.sort_index(kind="stable").groupby(key, sort=False)

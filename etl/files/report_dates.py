@@ -6,13 +6,10 @@ from datetime import date
 import pandas as pd
 
 from etl.files.dating import Dated, date_rows
-from etl.files.line_lists import cut_off
-from etl.files.table import Table
-from etl.months import SERIES, first_of_month, last_day
+from etl.files.line_lists import RECENT, cut_off
+from etl.files.table import CORRECT_IT, Table
+from etl.months import PERIOD_KEY, first_of_month, last_day
 from etl.vocabulary import mentions
-
-KEY = [*SERIES, "start", "step"]
-_RECENT = pd.Timedelta(days=90)
 
 
 def dated_by_report(table: Table, header: str) -> Dated:
@@ -30,14 +27,13 @@ def report_days(dated: Dated, today: date) -> pd.Series:
     header = table.named(str(table.source.columns.reported), "columns.reported")
     reports = dated_by_report(table, header)
     blank = reports.texts.eq("")
-    remedy = "Correct it in the file or with `corrections`"
     if (wrong := ~blank & ~reports.step.isin(["day", "week", "month"])).any():
         problem = f"the cell in column {header!r} is not a date, or not in the order of the others"
-        raise table.error(f'{problem}. {remedy}, or set `columns.reported = ""`.', wrong.idxmax())
+        raise table.error(f'{problem}. {CORRECT_IT}, or set `columns.reported = ""`.', wrong.idxmax())
     if (ahead := reports.start > pd.Timestamp(today) + pd.Timedelta(days=1)).any():
         row = ahead.idxmax()
         raise table.error(
-            f"the date of report, {reports.start[row]:%Y-%m-%d}, is in the future. {remedy}.", row
+            f"the date of report, {reports.start[row]:%Y-%m-%d}, is in the future. {CORRECT_IT}.", row
         )
     days = reports.start
     if reports.step.isin(["week", "month"]).any():
@@ -56,7 +52,7 @@ def as_additions(reports: pd.DataFrame) -> pd.DataFrame:
     """From each period's count as it stood on each date of report."""
     reports = reports.dropna(subset="cases").sort_values("reported", kind="stable")
     counts = list(reports.columns.intersection(["cases", "deaths"]))
-    reports[counts] -= reports.groupby(KEY)[counts].shift().fillna(0)
+    reports[counts] -= reports.groupby(PERIOD_KEY)[counts].shift().fillna(0)
     return reports
 
 
@@ -74,13 +70,13 @@ def counts_so_far(reports: pd.DataFrame, today: date, notes: list[str]) -> pd.Da
         daily = reports["cases"].abs().groupby(reports["reported"]).sum()
         if end.to_period("M") == pd.Period(today, "M"):
             end -= pd.DateOffset(months=1)
-        elif cut_off(daily[last - _RECENT :], last.days_in_month - last.day):
+        elif cut_off(daily[last - RECENT :], last.days_in_month - last.day):
             notes.append(
                 f"The reports end on {last:%Y-%m-%d}, so {last:%Y-%m} is not whole and was left out."
             )
             end -= pd.DateOffset(months=1)
         begun = reports["cases"].abs().groupby(reports["start"]).sum()
-        if cut_off(begun[: (first := begun.index[0]) + _RECENT], first.day - 1):
+        if cut_off(begun[: (first := begun.index[0]) + RECENT], first.day - 1):
             notes.append(
                 f"The cases begin on {first:%Y-%m-%d}, so {first:%Y-%m} is not whole and was left out."
             )
@@ -90,11 +86,11 @@ def counts_so_far(reports: pd.DataFrame, today: date, notes: list[str]) -> pd.Da
         return counts
     if counts.empty or counts["start"].max() >= end:
         return counts
-    return pd.concat([counts, counts[KEY][-1:].assign(start=end, cases=0.0)], ignore_index=True)
+    return pd.concat([counts, counts[PERIOD_KEY][-1:].assign(start=end, cases=0.0)], ignore_index=True)
 
 
 def _sums(reports: pd.DataFrame) -> pd.DataFrame:
-    groups = reports.groupby(KEY)
+    groups = reports.groupby(PERIOD_KEY)
     counts = groups[list(reports.columns.intersection(["cases", "deaths"]))].sum(min_count=1)
     if "population" in reports:
         counts["population"] = groups["population"].max()

@@ -4,7 +4,7 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.files.settings import FileSettings
-from etl.months import COUNTS, FREQUENCIES, SERIES, first_of_month, last_day
+from etl.months import COUNTS, FREQUENCIES, PERIOD_KEY, SERIES, first_of_month, last_day
 from forecasting.listing import listed
 
 _DAY = pd.Timedelta(days=1)
@@ -44,9 +44,9 @@ def counts_of_periods(rows: pd.DataFrame, source: FileSettings, notes: list[str]
         if column == "cases" and (untold := counts[column].loc[known.index].isna().sum()):
             notes.append(f"{untold:,} period(s) have no count, since the total before is not known.")
         quiet.append(skipped.assign(**{column: 0.0}))
-    zeros = pd.concat(quiet).groupby([*SERIES, "start", "step"], as_index=False).first()
+    zeros = pd.concat(quiet).groupby(PERIOD_KEY, as_index=False).first()
     both = pd.concat([counts, zeros], ignore_index=True) if len(zeros) else counts
-    return both.groupby([*SERIES, "start", "step"], as_index=False).first()
+    return both.groupby(PERIOD_KEY, as_index=False).first()
 
 
 def _runs(rows: pd.DataFrame, source: FileSettings) -> pd.Series:
@@ -88,19 +88,17 @@ def _differences(known: pd.DataFrame, source: FileSettings) -> tuple[pd.Series, 
     # What came in during a gap is known only in sum, which does no harm inside one month.
     one_month = first_of_month(earlier["after"]) == first_of_month(known["after"] - _DAY)
     harmless = skips & same_run & (one_month | counts.eq(0) | (source.absent == "zero"))
-    opens_year = year_of(known.assign(start=known["start"] - _DAY * known["step"].map(_BACK))) < year_of(
-        known
-    )
+    period_before = known.assign(start=known["start"] - _DAY * known["step"].map(_BACK))
+    opens_year = year_of(period_before) < year_of(known)
     opens = earlier["run"].isna() & _stands_alone(known, counts, opens_year, source)
-    follows = earlier["run"].notna() & (
-        ~skips | harmless | (~same_run & (opens_year | (source.absent == "zero")))
-    )
+    starts_afresh = ~same_run & (opens_year | (source.absent == "zero"))
+    follows = earlier["run"].notna() & (~skips | harmless | starts_afresh)
     skipped = [
         (row.region, row.disease, start, row.step)
         for row, first in zip(known[harmless].itertuples(), earlier["after"][harmless], strict=True)
         for start in pd.date_range(first, row.start - _DAY, freq=FREQUENCIES[row.step], unit="us")
     ]
-    return counts.where(opens | follows), pd.DataFrame(skipped, columns=[*SERIES, "start", "step"])
+    return counts.where(opens | follows), pd.DataFrame(skipped, columns=PERIOD_KEY)
 
 
 def _stands_alone(

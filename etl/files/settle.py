@@ -24,7 +24,8 @@ def settle(source: FileSettings, context: Context, *, setting_up: bool = False) 
     files = partial(find_files, source, context.folder)
     if source.url:  # downloaded once, however often it is read
         files = partial(iter, list(files()))
-    dates = {TWO_DATES: ANY_FILE if setting_up else TABLES_ONLY} if not context.agreement else {}
+    first_load = context.agreement is None
+    dates = {TWO_DATES: ANY_FILE if setting_up else TABLES_ONLY} if first_load else {}
     attempt = Attempt(source, files, context.today, Memory.of(context.memory, source)).run(dates)
     if shown := _shown_by_other_files(attempt):
         attempt = attempt.run(shown)

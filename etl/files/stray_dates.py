@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 
 from etl.files.layout import Layout
+from etl.files.table import CORRECT_IT
 
 _YEAR = pd.Timedelta(days=366)
 _LIFETIME = 30 * _YEAR
@@ -15,11 +16,10 @@ def refuse_stray_dates(layout: Layout, today: date) -> None:
     start, table = layout.dated.start, layout.table
     if table.source.kind != "cases":
         return
-    remedy = "Correct it in the file or with `corrections`"
     ahead = start > pd.Timestamp(today) + pd.Timedelta(days=1)
     if not layout.values and ahead.any():
         row = ahead.idxmax()
-        raise table.error(f"the case's date, {start[row]:%Y-%m-%d}, is in the future. {remedy}.", row)
+        raise table.error(f"the case's date, {start[row]:%Y-%m-%d}, is in the future. {CORRECT_IT}.", row)
     if ahead.all() and len(start) and start.min() > pd.Timestamp(today) + _YEAR:
         problem = (
             "lies in the future, as do all periods. Are they Gregorian, with the year in its usual place?"
@@ -30,14 +30,17 @@ def refuse_stray_dates(layout: Layout, today: date) -> None:
     if bulk is not None:
         row = start.idxmin()
         raise table.error(
-            f"{start[row]:%Y-%m-%d} lies long before the other dates, which begin in {bulk:%Y-%m}. {remedy}, "
-            f"or set `since = {bulk.year}` to leave it out. If it is right, set `since = {start[row].year}`.",
+            f"{start[row]:%Y-%m-%d} lies long before the other dates, which begin in {bulk:%Y-%m}. "
+            f"{CORRECT_IT}, or set `since = {bulk.year}` to leave it out. "
+            f"If it is right, set `since = {start[row].year}`.",
             row,
         )
 
 
 def _bulk(start: pd.Series, least_gap: pd.Timedelta) -> pd.Timestamp | None:
     """Where most rows begin, if a few lie far before."""
+    if not start.max() - start.min() > least_gap:
+        return None
     rows = start.value_counts().sort_index()
     gaps, before = rows.index.to_series().diff(), rows.cumsum().shift()
     few = (before <= max(_FEW_ROWS, _FEW_SHARE * len(start))) & (2 * before <= len(start))

@@ -16,6 +16,8 @@ from etl.names import fold, matches, tidy
 from etl.vocabulary import has_role, is_identifier, is_personal, rank
 from forecasting.listing import listed
 
+CORRECT_IT = "Correct it in the file or with `corrections`"
+
 _HEADER_WITHIN_ROWS = 60
 
 
@@ -65,6 +67,13 @@ class Table:
 
     def keep(self, rows: pd.Series) -> Self:
         return self if rows.all() else replace(self, cells=self.cells[rows], lines=self.lines[rows])
+
+    def head(self, rows: int) -> Self:
+        return (
+            self
+            if len(self.cells) <= rows
+            else replace(self, cells=self.cells[:rows], lines=self.lines[:rows])
+        )
 
     def has(self, header: str) -> bool:
         return fold(header) in self._by_folded
@@ -119,10 +128,12 @@ def find_table(sheet: Sheet, source: FileSettings) -> Table:
     headers, above = rows[line], rows.get(line - 1, [""] * cells.shape[1])
     body = cells.loc[line + 1 :]
     first = next(n for n in cells if headers[n])
-    idle = filled[body.index].eq(0) | body[first].eq(cells[first][line])  # blank, or the header again
+    idle = filled.loc[line + 1 :].eq(0) | body[first].eq(cells[first][line])  # blank, or the header again
     note_lines = _note_lines(body, filled, headers)
-    footnotes = tuple(map("".join, body.loc[note_lines[:_HEADER_WITHIN_ROWS]].to_numpy()))
-    idle[note_lines] = True
+    footnotes: tuple[str, ...] = ()
+    if note_lines:
+        footnotes = tuple(map("".join, body.loc[note_lines[:_HEADER_WITHIN_ROWS]].to_numpy()))
+        idle[note_lines] = True
     body = body[~idle] if idle.any() else body  # a long list is not copied without need
     if sheet.widths is not None:
         _check_widths(sheet.name, body, sheet.widths, sheet.widths[line])
@@ -138,13 +149,9 @@ def find_table(sheet: Sheet, source: FileSettings) -> Table:
 def _continues(headers: list[str], below: list[str]) -> bool:
     """As in a pivot table, where `Week,County` stands over a row with the counties."""
     own = [cell for cell in headers if cell]
-    if (
-        not below
-        or below[0]
-        or not headers[0]
-        or len(own) > 2
-        or sum(map(bool, below)) < max(len(own) - 1, 1)
-    ):
+    if not below or below[0] or not headers[0]:
+        return False
+    if len(own) > 2 or not any(below):
         return False
     spills = any(cell and not header for header, cell in zip(headers, below, strict=True))
     return spills and not any(re.fullmatch(r"[-\d.,]+", cell) for cell in below[1:2])
@@ -211,7 +218,7 @@ def _is_date(cell: str) -> bool:
 
 def _note_lines(body: pd.DataFrame, filled: pd.Series, headers: list[str]) -> list[int]:
     """A lone cell is a note, unless it looks like its column's data, as when a file is cut short."""
-    alone = filled[body.index] == 1
+    alone = filled.reindex(body.index) == 1
     lines: list[int] = []
     for n in body if alone.any() else ():
         lone, usual = body[n][alone & body[n].ne("")], body[n][~alone]
@@ -229,6 +236,8 @@ def _check_widths(name: str, body: pd.DataFrame, widths: pd.Series, expected: in
             f"{name}, line {spilt.idxmax()}: there are more cells than headers. "
             "Put quotation marks around a cell that holds the separator."
         )
+    if widths.min() >= expected:
+        return
     widths = widths[body.index]
     short = widths.index[widths < min(expected, widths.max())]
     if not 0 < len(short) <= max(1, len(body) // 100):

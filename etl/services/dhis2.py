@@ -100,9 +100,9 @@ class Dhis2(Service):
     def _query(self, items: list[str], periods: list[str]) -> dict[str, str | list[str]]:
         dimensions = [f"dx:{';'.join(items)}", f"pe:{';'.join(periods)}"]
         units = f"ou:{';'.join(self.org_units)}"
-        return (
-            {"dimension": dimensions, "filter": units} if self.region else {"dimension": [*dimensions, units]}
-        )
+        if self.region:
+            return {"dimension": dimensions, "filter": units}
+        return {"dimension": [*dimensions, units]}
 
     def _regions(self, client: Client, day: date) -> dict[str, str]:
         """Today's name of each org unit. Namesakes are told apart by their IDs, or they would be merged."""
@@ -133,9 +133,9 @@ class Dhis2(Service):
         try:
             grid = client.json(_Grid, PATH, query) if periods else _Grid(headers=[], rows=[])
         except RefusedError as error:
-            raise (
-                TooMuchError(str(error)) if any(code in str(error) for code in TOO_MUCH) else error
-            ) from None
+            if any(code in str(error) for code in TOO_MUCH):
+                raise TooMuchError(str(error)) from None
+            raise
         rows = pd.DataFrame(grid.rows, columns=[header.name for header in grid.headers])
         rows = rows.reindex(columns=["dx", "ou", "pe", "value"], fill_value="")
         rows = rows[rows["pe"].isin(periods) & rows["dx"].isin(items)]

@@ -15,8 +15,6 @@ from etl.source import Context
 # Rows from a first to a last day: `start`, `value`, and text columns that tell the series apart.
 Ask = Callable[[date, date], pd.DataFrame]
 
-DAY = timedelta(days=1)
-
 
 class TooMuchError(SourceError):
     """The service might answer for a shorter span."""
@@ -90,6 +88,6 @@ def _span(ask: Ask, first: date, last: date) -> pd.DataFrame:
         if (last - first).days < 7:
             raise
         middle = first + (last - first) // 2
-        return pd.concat([_span(ask, first, middle), _span(ask, middle + DAY, last)])
+        return pd.concat([_span(ask, first, middle), _span(ask, middle + timedelta(days=1), last)])
     rows = rows.astype(dict.fromkeys(rows, "str") | {"start": "datetime64[us]", "value": "float"})
     return rows[rows["start"].between(pd.Timestamp(first), pd.Timestamp(last)) & rows["value"].notna()]

@@ -11,7 +11,7 @@ from etl.errors import SourceError
 from etl.services.http import Client, RefusedError
 from etl.services.pacing import HOUR, Allowance
 from etl.services.service import BaseUrl, NationalService, Some, note
-from etl.source import Context, Observations
+from etl.source import Context, Lag, Observations
 
 ALLOWANCE = Allowance({HOUR: 60})
 STEPS = {"M": "month", "Q": "quarter", "Y": "year"}
@@ -30,7 +30,7 @@ class _Row(BaseModel, alias_generator=str.upper):
 
 class Oecd(NationalService):
     kind: Literal["economy"] = "economy"
-    lag: int = Field(1, ge=0, le=36, strict=True)
+    lag: Lag = 1
     attribution: str | None = "OECD (CC BY 4.0)"
     base_url: BaseUrl = "https://sdmx.oecd.org"
     variable: str = Field("cpi_inflation", min_length=1)

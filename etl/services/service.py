@@ -4,7 +4,7 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, TypeVar
 
 import pandas as pd
@@ -12,7 +12,6 @@ from iso3166 import countries_by_alpha2
 from pydantic import AfterValidator, Field
 
 from etl.errors import SourceError
-from etl.services.downloads import DAY
 from etl.services.measures import with_statistics
 from etl.source import Context, Observations, Region, Source
 from forecasting.listing import listed
@@ -59,7 +58,8 @@ class Service(Source):
 
     def span(self, context: Context, earliest: date = date.min) -> tuple[date, date]:
         """Whole months only. That also keeps out the forecasts with which some services end a series."""
-        first, last = max(date(self.since, 1, 1), earliest), context.today.replace(day=1) - DAY
+        first = max(date(self.since, 1, 1), earliest)
+        last = context.today.replace(day=1) - timedelta(days=1)
         if first > last:
             raise SourceError(f"No month since {first} has ended. Set `since` to an earlier year.")
         return first, last

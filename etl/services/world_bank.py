@@ -8,7 +8,7 @@ from pydantic import AliasPath, BaseModel, Field, FiniteFloat, RootModel, model_
 from etl.errors import SourceError
 from etl.services.http import Client
 from etl.services.service import BaseUrl, Code, NationalService, Some, note
-from etl.source import Context, Observations
+from etl.source import Context, Lag, Observations
 
 POPULATION = "SP.POP.TOTL"
 KNOWN = {"NY.GDP.PCAP.KD.ZG": "gdp_per_head_growth", "SL.UEM.TOTL.ZS": "unemployment"}  # both in percent
@@ -37,7 +37,7 @@ class _Answer(RootModel[tuple[_Meta, list[_Row] | None] | tuple[_Fault]]):
 
 class WorldBank(NationalService):
     kind: Literal["economy", "population"] = "economy"
-    lag: int = Field(7, ge=0, le=36, strict=True)  # a year's figures come out in the next July
+    lag: Lag = 7  # a year's figures come out in the next July
     attribution: str | None = "World Bank, World Development Indicators (CC BY 4.0)"
     base_url: BaseUrl = "https://api.worldbank.org"
     variables: Some[Code] = tuple(KNOWN)
@@ -69,7 +69,9 @@ class WorldBank(NationalService):
             raise SourceError("This population is national: each of `regions` needs a country of its own.")
         ahead, notes = [], note("No population for", sorted(set(places["country"]) - set(rows["country"])))
         for country, years in rows.sort_values("year").groupby("country"):
-            (earlier, before), (latest, people) = years[["year", "value"]].tail(2).to_numpy()[[0, -1]]
+            last_two = years.tail(2)
+            earlier, before = last_two[["year", "value"]].iloc[0]
+            latest, people = last_two[["year", "value"]].iloc[-1]
             growth = (people / before) ** (1 / max(latest - earlier, 1))
             steps = range(1, min(this_year - int(latest), MOST_YEARS_AHEAD) + 1)
             ahead += [(country, int(latest) + n, round(people * growth**n)) for n in steps]
@@ -102,6 +104,5 @@ class WorldBank(NationalService):
 def _dated(rows: pd.DataFrame) -> pd.DataFrame:
     if rows.empty:
         raise SourceError("The World Bank has no values for these countries and years. Check `since`.")
-    return rows.assign(start=pd.to_datetime(rows["year"].astype(str), format="%Y")).drop(
-        columns=["country", "year"]
-    )
+    starts = pd.to_datetime(rows["year"].astype(str), format="%Y")
+    return rows.drop(columns=["country", "year"]).assign(start=starts)

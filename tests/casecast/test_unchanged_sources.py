@@ -93,6 +93,15 @@ def test_a_store_that_was_put_back_gets_what_it_lacks(tmp_path, ingest):
     assert stored(tmp_path, NORTH) == [(50,)]
 
 
+def test_a_store_made_from_the_analysts_copy_gets_its_private_rows_again(tmp_path, ingest, casecast, reads):
+    ingest()
+    casecast("publish", "-w", tmp_path)
+    (tmp_path / "store/store.duckdb").unlink()
+    casecast("recover", "-w", tmp_path)
+    ingest()
+    assert reads == ["cases", "cases"]
+
+
 def test_new_settings_are_read_and_a_failure_is_reported_each_time(tmp_path, ingest):
     ingest()
     make_workspace(tmp_path, CASES, settings=TOTAL.replace("South", "West"))

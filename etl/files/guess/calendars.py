@@ -39,9 +39,8 @@ def refuse_other_calendars(table: Table, today: date) -> None:
     years = [
         int(year) for text in texts for year in re.findall(r"(?<!\d)((?:19|20)\d\d)(?:\d\d){0,2}(?!\d)", text)
     ]
-    ahead = (
-        years and today.year + _NEPALI_LEAD // 2 <= min(years) and max(years) <= today.year + _NEPALI_LEAD + 2
-    )
+    earliest, latest = today.year + _NEPALI_LEAD // 2, today.year + _NEPALI_LEAD + 2
+    ahead = years and all(earliest <= year <= latest for year in years)
     if ahead or any(re.search(_DEVANAGARI_MONTHS, text) for text in texts):
         raise table.error(_refusal("Nepali"))
 

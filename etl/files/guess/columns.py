@@ -49,7 +49,7 @@ def guess_columns(proposal: Proposal, dated: Dated) -> None:
 def _guess_label(proposal: Proposal, dated: Dated, role: str) -> None:
     table = dated.table
     # In a wide table, a region may itself be called City or Province. Its counts are no codes.
-    wide = dated.texts.is_unique and dated.step.ne("day").all() and not usual(table, "cases")
+    wide = not usual(table, "cases") and dated.texts.is_unique and dated.step.ne("day").all()
 
     def holds_counts(header: str) -> bool:
         cells = table.cells[header]
@@ -75,15 +75,20 @@ def _guess_line_list(proposal: Proposal, dated: Dated) -> None:
         return
     labels = [header for role in roles_of(table) for header in table.columns(role)]
     by_day = dated.step.eq("day").any()
+    if table.counted and not by_day:
+        return
     repeats = table.cells[labels].assign(_=dated.start).duplicated().mean()
     if table.counted:
-        is_list = by_day and repeats > 0 and _lists_groups(dated, labels)
+        is_list = repeats > 0 and _lists_groups(dated, labels)
     else:
-        numbered = {"id", "name"} & set(map(plain, table.headers))
-        is_list = any(map(is_identifier, table.headers)) or (numbered and table.personal and by_day)
+        numbered = bool({"id", "name"} & set(map(plain, table.headers)))
         figures = [header for header in free_figures(dated) if not is_personal(header)]
-        is_list = is_list or (not figures and (by_day or repeats > 0.1))
-        is_list = is_list or (table.personal and by_day and repeats > 0 and _is_sparse(dated, labels))
+        people_by_day = table.personal and by_day
+        is_list = (
+            any(map(is_identifier, table.headers))
+            or (not figures and (by_day or repeats > 0.1))
+            or (people_by_day and (numbered or (repeats > 0 and _is_sparse(dated, labels))))
+        )
     if is_list:
         proposal.guess("line_list", True)
 

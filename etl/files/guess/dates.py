@@ -7,12 +7,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from etl.files.dating import (
-    NUMBER_AND_YEAR,
-    WEEKDAYS,
-    YEAR_AND_NUMBER,
-    period_texts,
-)
+from etl.files.dating import NUMBER_AND_YEAR, WEEKDAYS, YEAR_AND_NUMBER, period_texts
 from etl.files.guess.calendars import refuse_thirteen_months
 from etl.files.guess.headers import as_proposed
 from etl.files.guess.proposal import Answer, Proposal, Question

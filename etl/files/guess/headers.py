@@ -15,7 +15,7 @@ def usual(table: Table, role: str) -> list[str]:
     taken |= {fold(header) for other, header in table.made.items() if other != role}
     ranks = {h: n for h in table.headers if (n := rank(h, role)) is not None and fold(h) not in taken}
     # An empty column of cases still shows that the rows are no line list.
-    filled = (h for h in ranks if role == "cases" or table.cells[h].ne("").to_numpy().any())
+    filled = (h for h in ranks if role == "cases" or (table.cells[h].array != "").any())
     return sorted(filled, key=ranks.__getitem__)
 
 

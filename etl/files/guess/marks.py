@@ -20,7 +20,8 @@ def guess_decimal(proposal: Proposal, table: Table, counts: list[str], values: l
         return
     for header in *counts, *values:
         cells = table.cells[header]
-        texts = list(cells[cells.str.contains(r"[.,]\d{3}(?:\D|$)")].unique())
+        distinct = pd.Index(cells.unique())
+        texts = distinct[distinct.str.contains(r"[.,]\d{3}(?:\D|$)")].tolist()
         if unclear := [text for text in texts if len(set(readings(text).values())) > 1]:
             break
     else:
@@ -48,21 +49,26 @@ def _only_mark(texts: Iterable[str]) -> str | None:
 
 def guess_zeros(proposal: Proposal, table: Table, unshaped: Table, counts: list[str]) -> None:
     """`unshaped` is the table as the file has it, with its totals and blanks."""
-    source = table.source
     if not counts or not proposal.lacks("zero"):
         return
-    cells = table.cells[counts]
-    written = {text for header in counts for text in cells[header].unique()}
     if flag := table.column("flag"):
-        flags = table.cells[flag][cells.iloc[:, 0].eq("")].unique()
+        flags = table.cells[flag][table.cells[counts[0]].eq("")].unique()
         if marks := [mark for mark in flags if mark in _DASHES or mentions(mark, "zero")]:
             proposal.guess("zero", marks)
         return
+    written = {text for header in counts for text in table.cells[header].unique().tolist()}
+    if table.source.across or not all(map(str.isdecimal, written)):
+        _guess_from_marks(proposal, table, unshaped, table.cells[counts], written)
+
+
+def _guess_from_marks(
+    proposal: Proposal, table: Table, unshaped: Table, cells: pd.DataFrame, written: set[str]
+) -> None:
+    source = table.source
     numbers = {value for text in written for value in readings(text).values()}
     dashes = [dash for dash in _DASHES if dash in written and dash not in source.missing]
-    if words := sorted(
-        text for text in written if len(text) > 2 and text[0].isalpha() and means(text, "zero")
-    ):
+    words = sorted(text for text in written if len(text) > 2 and text[0].isalpha() and means(text, "zero"))
+    if words:
         proposal.guess("zero", words)
     elif dashes and _legend_says_zero(table, dashes[0]):
         proposal.guess("zero", dashes)

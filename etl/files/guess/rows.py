@@ -54,9 +54,9 @@ def guess_parent(proposal: Proposal, table: Table) -> None:
     district, source, name = regions[0], table.source, None
     parents: list[str] = []
     settled = {*map(fold, (*source.sum_over, *source.ignore, district))}
-    for parent in (
-        header for header in table.headers if _may_be_a_parent(header) and fold(header) not in settled
-    ):
+    for parent in filter(_may_be_a_parent, table.headers):
+        if fold(parent) in settled:
+            continue
         places = table.cells[[*parents, parent, district]].drop_duplicates()
         folded = places.map(fold).drop_duplicates().replace("", None).dropna()
         shared = folded[folded.duplicated([*parents, district])]
@@ -74,9 +74,7 @@ def guess_parent(proposal: Proposal, table: Table) -> None:
     question = Question(text, answers, by_history=False)
     if "columns.region" not in proposal.guesses:
         proposal.ask(question)
-    elif (
-        proposal.preferred.get("columns.region") != district
-    ):  # as when the reading of earlier loads is tried
+    elif proposal.preferred.get("columns.region") != district:  # as earlier loads may have read it
         proposal.revise("columns.region", [*parents, district], doubt=question)
 
 

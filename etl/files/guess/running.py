@@ -19,7 +19,9 @@ _RISES = {"month": (8, 10), "week": (12, 26), "day": (20, 45)}
 
 def guess_running(proposal: Proposal, layout: Layout, rows: pd.DataFrame, notes: list[str]) -> None:
     """Nothing is guessed while there are too few counts to tell."""
-    if proposal.source.cumulative is False or not proposal.lacks("restarts"):
+    if proposal.source.cumulative is False:
+        return
+    if not proposal.lacks("restarts"):  # which only running totals have
         proposal.guess("cumulative", True)
         return
     moves, name, words = _moves(rows), layout.table.name, layout.values[0]
@@ -114,8 +116,6 @@ def _restarts(moves: pd.DataFrame, words: str) -> str | None:
     crossing = moves[moves["new_year"] & (moves["before"] > 0)]
     if len(_season_starts(moves).difference(crossing["start"].unique())) and not crossing["far"].any():
         return "at_falls"
-    if len(crossing):
-        return (
-            "yearly" if (crossing["rise"] < 0).mean() >= 0.5 or mentions(words, "year_to_date") else "never"
-        )
-    return "yearly" if mentions(words, "year_to_date") else None
+    if mentions(words, "year_to_date") or (crossing["rise"] < 0).mean() >= 0.5:
+        return "yearly"
+    return "never" if len(crossing) else None

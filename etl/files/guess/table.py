@@ -29,7 +29,7 @@ def propose(proposal: Proposal, unshaped: Table, today: date) -> None:
     guess_date_columns(proposal, table)
     guess_dates(proposal, as_proposed(table, proposal))
     table = as_proposed(table, proposal)
-    top = date_rows(table.keep(table.lines.notna().cumsum() <= _ROWS_SEEN))
+    top = date_rows(table.head(_ROWS_SEEN))
     guess_columns(proposal, top)
     table = as_proposed(table, proposal)
     guess_parent(proposal, table)

@@ -1,5 +1,7 @@
 """Whether rows have both the date of an event and that of its report, and which column is which."""
 
+from itertools import product
+
 import pandas as pd
 
 from etl.files.dating import spelt_out
@@ -36,16 +38,13 @@ def guess_two_dates(proposal: Proposal, table: Table) -> None:
     ]
     if chosen := table.column("date"):
         events = [chosen] if chosen not in reports else []
-    for event in events if reports else ():
-        for report in reports:
-            if _follows(rows[event], rows[report]) and _tells_delays(
-                table, event, report, allowed == ANY_FILE
-            ):
-                proposal.guess("columns.date", event)
-                proposal.guess("columns.reported", report)
-                if table.counted and _stands_as_of(table, event, report):
-                    proposal.guess("cumulative", True)
-                return
+    for event, report in product(events, reports):
+        if _follows(rows[event], rows[report]) and _tells_delays(table, event, report, allowed == ANY_FILE):
+            proposal.guess("columns.date", event)
+            proposal.guess("columns.reported", report)
+            if table.counted and _stands_as_of(table, event, report):
+                proposal.guess("cumulative", True)
+            return
 
 
 def _plain_date(header: str) -> bool:
@@ -67,9 +66,9 @@ def _follows(events: pd.Series, reports: pd.Series) -> bool:
         # A case's week or month of report, beside its exact date, is mostly that date again.
         same_step = report["step"].eq("day").any() or not event["step"].eq("day").any()
         if (
-            len(delays) >= _LEAST_FILLED * len(events)
-            and (delays >= 0).mean() >= _LEAST_IN_ORDER
-            and same_step
+            same_step
+            and len(delays) >= _LEAST_FILLED * len(events)
+            and delays.ge(0).mean() >= _LEAST_IN_ORDER
         ):
             return bool(delays.max() > 0)
     return False
@@ -84,10 +83,10 @@ def _tells_delays(table: Table, event: str, report: str, setting_up: bool) -> bo
     """A table with one row for each period, and the day on which that was published, does not."""
     if setting_up and mentions(event, "event"):
         return True
+    if mentions(event, "month") and table.personal:
+        return False
     key = _key(table, event)
-    return bool(table.cells[[*key, report]].drop_duplicates().duplicated(key).any()) and not (
-        mentions(event, "month") and table.personal
-    )
+    return bool(table.cells[[*key, report]].drop_duplicates().duplicated(key).any())
 
 
 def _stands_as_of(table: Table, event: str, report: str) -> bool:
