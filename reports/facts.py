@@ -17,8 +17,10 @@ def seen_by(whole: Facts, audience: Audience, settings: BulletinSettings) -> Mas
     snapshot, backlog = _part(facts.snapshot, audience), facts.backlog
     backlog = replace(backlog, then=backlog.then and _part(backlog.then, audience))
     credited = facts.sources["source"].isin(set().union(*(lineage.sources for lineage in snapshot.lineage)))
+    sources = facts.sources.assign(credited=credited)
     # A source that has never loaded belongs to no region, so only those who see everything hear of it.
-    sources = facts.sources.assign(credited=credited)[credited | (not audience.restricted)]
+    if audience.restricted:
+        sources = sources[credited]
     return replace(facts, snapshot=snapshot, backlog=backlog, sources=sources)
 
 
@@ -34,11 +36,12 @@ def needed_for(whole: Facts, audience: Audience) -> Facts:
         return frame
 
     frames = {name: visible(frame) for name, frame in vars(whole).items() if isinstance(frame, pd.DataFrame)}
-    late, then = whole.backlog.late, whole.backlog.then
+    late, then, foreseen = whole.backlog.late, whole.backlog.then, whole.backlog.foreseen
     backlog = replace(
         whole.backlog,
         late=tuple(one for one in late if audience.sees(one.series)),
         then=then and _with_parts(then, audience),
+        foreseen={series: months for series, months in foreseen.items() if audience.sees(series)},
     )
     return replace(whole, **frames, snapshot=_with_parts(whole.snapshot, audience), backlog=backlog)
 
@@ -52,7 +55,8 @@ def _with_parts(snapshot: Snapshot, audience: Audience) -> Snapshot:
 
 
 def _part(snapshot: Snapshot, audience: Audience) -> Snapshot:
-    return snapshot.only(list(filter(audience.sees, snapshot.panel.series)))
+    seen = list(filter(audience.sees, snapshot.panel.series))
+    return snapshot if len(seen) == len(snapshot.panel.series) else snapshot.only(seen)
 
 
 def rows_of(frame: pd.DataFrame, series: tuple[str, str]) -> pd.DataFrame:

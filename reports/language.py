@@ -7,6 +7,7 @@ from datetime import date
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from babel import dates, lists, numbers
@@ -35,9 +36,20 @@ def _separators(locale: str) -> dict[int, str]:
     return {ord(","): numbers.get_group_symbol(locale), ord("."): numbers.get_decimal_symbol(locale)}
 
 
-def rounded(value: float) -> int:
-    """To two significant figures, which is all that a forecast knows."""
-    return round(float(f"{value:.2g}")) if value >= 100 else round(value)
+def rounded(value: float, figures: int = 2) -> int:
+    """By default to two significant figures, which is all that a forecast knows."""
+    return round(float(f"{value:.{figures}g}")) if value >= 100 else round(value)
+
+
+def figures_for(forecast: Any) -> int:
+    """A third one where two would put its `median` at an end of its likely range."""
+    ends = rounded(forecast.lower80), rounded(forecast.upper80)
+    return 3 if rounded(forecast.median) in ends else 2
+
+
+class PrintedForecast(NamedTuple):
+    median: str
+    range: str  # the likely one
 
 
 @dataclass(frozen=True)
@@ -59,20 +71,22 @@ class Words:
         return self.names.get(name, name)
 
     def join(self, items: Iterable[str], most: int | None = None) -> str:
-        shown = list(items)
-        if most and len(shown) > most + 1:
-            shown[most:] = [self.say("{n} more", n=len(shown) - most)]
-        return lists.format_list(shown, locale=self.locale)
+        return lists.format_list(self._at_most(items, most), locale=self.locale)
 
     def either(self, items: Iterable[str]) -> str:
         return lists.format_list(list(items), "or", locale=self.locale)
 
     def apart(self, items: Iterable[str], most: int) -> str:
         """A list of items that have commas of their own."""
+        semicolon = {"zh": "；", "fr": "\N{NO-BREAK SPACE}; "}.get(self.code, "; ")
+        return semicolon.join(self._at_most(items, most))
+
+    def _at_most(self, items: Iterable[str], most: int | None) -> list[str]:
+        """One item more takes no more room than "1 more" would."""
         shown = list(items)
-        if len(shown) > most + 1:
+        if most and len(shown) > most + 1:
             shown[most:] = [self.say("{n} more", n=len(shown) - most)]
-        return {"zh": "；", "fr": "\N{NO-BREAK SPACE}; "}.get(self.code, "; ").join(shown)
+        return shown
 
     def opening(self, phrase: str) -> str:
         """As it begins a sentence."""
@@ -80,7 +94,8 @@ class Words:
 
     def inside(self, phrase: str) -> str:
         """As it stands within a sentence. An abbreviation keeps its capitals."""
-        return phrase[:1].lower() + phrase[1:] if phrase[1:2].islower() or phrase[1:2] == " " else phrase
+        plain_word = phrase[1:2].islower() or phrase[1:2] == " "
+        return phrase[:1].lower() + phrase[1:] if plain_word else phrase
 
     def paragraph(self, sentences: Iterable[str]) -> str:
         return ("" if self.code == "zh" else " ").join(filter(None, sentences))
@@ -100,11 +115,17 @@ class Words:
             return self.number(value)
         return f"{self.number(value)}+" if value else f"<{self.number(slack + 1)}"
 
-    def about(self, value: float) -> str:
-        return self.number(rounded(value))
+    def about(self, value: float, figures: int = 2) -> str:
+        return self.number(rounded(value, figures))
 
-    def span(self, low: float, high: float) -> str:
-        return self.between(rounded(low), rounded(high))
+    def forecast(self, forecast: Any) -> PrintedForecast:
+        """Of anything with a `median`, a `lower80` and an `upper80`."""
+        figures = figures_for(forecast)
+        likely = self.between(rounded(forecast.lower80, figures), rounded(forecast.upper80, figures))
+        return PrintedForecast(self.about(forecast.median, figures), likely)
+
+    def unlikely_above(self, forecast: Any) -> str:
+        return self.about(forecast.upper95, figures_for(forecast))
 
     def compact(self, value: float) -> str:
         locale = self.locale.removesuffix("_GB")
@@ -144,9 +165,8 @@ class Words:
         return dates.format_skeleton(skeleton, date(month.year, month.month, 1), locale=self.locale)
 
     def month_name(self, month: pd.Period) -> str:
-        return dates.get_month_names("abbreviated" if self.code == "zh" else "wide", locale=self.locale)[
-            month.month
-        ]
+        width: Literal["abbreviated", "wide"] = "abbreviated" if self.code == "zh" else "wide"
+        return dates.get_month_names(width, locale=self.locale)[month.month]
 
     def initial(self, month: pd.Period) -> str:
         return dates.get_month_names("narrow", locale=self.locale)[month.month]

@@ -30,6 +30,7 @@ def render_pdf(html: str, warn: Callable[[str], None] = _LOG.warning) -> bytes:
 
 
 def typeset(html: str, warn: Callable[[str], None]) -> Typeset:
+    html = re.sub(r"(?<=\d)–(?=\d)", "–\N{WORD JOINER}", html)  # a range stays on one line
     result, missing = _render(html)
     if not missing:
         return result

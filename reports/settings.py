@@ -72,8 +72,11 @@ class Audience(BaseModel):
         return names
 
     def sees(self, series: tuple[str, str]) -> bool:
-        lists = self.regions, self.diseases
-        return all(names is None or name in names for name, names in zip(series, lists, strict=True))
+        region, disease = series
+        return self.sees_region(region) and (self.diseases is None or disease in self.diseases)
+
+    def sees_region(self, region: str) -> bool:
+        return self.regions is None or region in self.regions
 
     @property
     def restricted(self) -> bool:

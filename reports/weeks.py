@@ -25,8 +25,10 @@ class LatestWeeks:
     def told(self) -> slice | None:
         """The last three whole weeks, if at most two unfinished ones follow them."""
         whole = np.flatnonzero(self.cases >= WHOLE * self.expected)[-WEEKS_TOLD:]
-        recent = len(whole) == WEEKS_TOLD == np.ptp(whole) + 1 and whole[-1] >= len(self.cases) - 3
-        return slice(whole[0], whole[-1] + 1) if recent else None
+        if len(whole) < WEEKS_TOLD or (np.diff(whole) > 1).any():
+            return None
+        unfinished = len(self.cases) - 1 - whole[-1]
+        return slice(whole[0], whole[-1] + 1) if unfinished <= 2 else None
 
     @property
     def trend(self) -> int:

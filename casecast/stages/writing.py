@@ -71,7 +71,7 @@ def write_bulletins(run: Run, edition: Edition, readers: Sequence[Audience], inp
     catching_up, jobs = CatchingUp(run, edition, facts), []
     for reader in readers:
         needed = needed_for(catching_up.facts_for(reader), reader)
-        own = {name: rings for name, rings in outlines.items() if name in (reader.regions or outlines)}
+        own = {name: rings for name, rings in outlines.items() if reader.sees_region(name)}
         written = bulletins.written_bulletin(workspace, edition, reader)
         jobs.append(Job(needed, reader, settings.bulletin, editor, own, written))
     workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
@@ -106,8 +106,9 @@ def _read_facts(run: Run, edition: Edition) -> Facts:
 def _accepted_doubts(workspace: Workspace, edition: Edition, snapshot: Snapshot) -> frozenset[DoubtKind]:
     """Without those of an earlier version whose counts this one corrects."""
     store, month = workspace.store, edition.month
-    accepted = set(doubts.accepted(store, month, edition.run)) if edition.version else set()
-    for earlier in earlier_versions(store, edition) if accepted else ():
+    if not edition.version or not (accepted := set(doubts.accepted(store, month, edition.run))):
+        return frozenset()
+    for earlier in earlier_versions(store, edition):
         then = workspace.snapshot(month, earlier.load)
         if then.rows != snapshot.rows or material_changes(then, snapshot, month):
             accepted -= set(doubts.accepted(store, month, earlier.run))

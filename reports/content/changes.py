@@ -52,19 +52,18 @@ def _moves(scope: Scope) -> Iterator[str]:
     for before in earlier.itertuples():
         series = Series(before.region, before.disease)
         if series in scope.summed and series in scope.coming:
-            now = scope.coming[series][0].median
-            low, high = sorted([now, before.median])
-            if not before.lower50 <= now <= before.upper50 and high >= max(
-                MOVED_RATIO * low, low + MOVED_CASES
-            ):
-                moves.append((high - low, series, before.median, now))
+            now = scope.coming[series][0]
+            low, high = sorted([now.median, before.median])
+            far = high >= max(MOVED_RATIO * low, low + MOVED_CASES)
+            if far and not before.lower50 <= now.median <= before.upper50:
+                moves.append((high - low, series, before, now))
     for _, series, before, now in sorted(moves, reverse=True)[:MOVES_TOLD]:
         yield words.say(
             "{name}: the forecast for {month} was {before}, and is now {now}.",
             name=scope.label(series),
             month=words.month_name(scope.month + 1),
-            before=words.about(before),
-            now=words.about(now),
+            before=words.forecast(before).median,
+            now=words.forecast(now).median,
         )
     if rest := moves[MOVES_TOLD:]:
         yield words.count("{n} more has moved markedly.", "{n} more have moved markedly.", len(rest))

@@ -14,6 +14,8 @@ from reports.weeks import LatestWeeks
 
 # A range may stretch the scale to this multiple of the counts and forecasts; beyond it, it is cut off.
 STRETCH = 1.5
+HEADROOM = 1.04
+ABBREVIATED_FROM = 90_000  # longer labels would not fit beside the chart
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def channel_chart(
     low, high = caseload.channel.low[shown], caseload.channel.high[shown]
     solid = np.nanmax([SMALLEST_SHOWN - 1, *counts, *(row.median for row in coming[:3])])
     widest = np.nanmax([solid, *high, *(row.upper80 for row in coming)])
-    plot = Plot(*size, months + len(coming), 1.04 * min(widest, STRETCH * solid))
+    plot = Plot(*size, months + len(coming), HEADROOM * min(widest, STRETCH * solid))
     ahead = list(enumerate(coming, start=months))
     reported = counts - caseload.past.to_come[-months:]
     bars = [(at, 0.0, count) for at, count in enumerate(reported)]
@@ -101,7 +103,6 @@ def channel_chart(
         "cut": "".join(f"M{plot.x(at)},-6l4,5h-8z" for at, row in ahead if row.upper80 > plot.top),
     }
     calendar = [scope.month + 1 - months + at for at in range(plot.slots)]
-    label = words.compact if plot.top >= 90_000 else words.number
     return ChannelChart(
         plot,
         paths,
@@ -110,15 +111,20 @@ def channel_chart(
             for at, month in enumerate(calendar)
             if month.month % 3 == 1
         ],
-        [(plot.y(count), label(count)) for count in plot.ticks],
+        _count_labels(scope, plot),
     )
 
 
 def weeks_chart(scope: Scope, weeks: LatestWeeks, size: tuple[int, int]) -> ChannelChart:
-    plot = Plot(*size, len(weeks.ends), 1.04 * np.nanmax([SMALLEST_SHOWN - 1, *weeks.cases, *weeks.expected]))
+    highest = np.nanmax([SMALLEST_SHOWN - 1, *weeks.cases, *weeks.expected])
+    plot = Plot(*size, len(weeks.ends), HEADROOM * highest)
     paths = {
         "cases": plot.boxes([(at, 0, count) for at, count in enumerate(weeks.cases)]),
         "expected": plot.boxes(list(zip(range(plot.slots), weeks.cases, weeks.expected, strict=True))),
     }
-    label = scope.words.compact if plot.top >= 90_000 else scope.words.number
-    return ChannelChart(plot, paths, [], [(plot.y(count), label(count)) for count in plot.ticks[::2]])
+    return ChannelChart(plot, paths, [], _count_labels(scope, plot)[::2])
+
+
+def _count_labels(scope: Scope, plot: Plot) -> list[tuple[float, str]]:
+    label = scope.words.compact if plot.top >= ABBREVIATED_FROM else scope.words.number
+    return [(plot.y(count), label(count)) for count in plot.ticks]

@@ -47,7 +47,8 @@ def events(scope: Scope, findings: Findings) -> list[Event]:
 
 def ranked_findings(found: list[Event]) -> list[Finding]:
     """Each disease's first region comes before any disease's second."""
-    return [*(event.places[0] for event in found if event.places), *(p for e in found for p in e.places[1:])]
+    firsts = [event.places[0] for event in found if event.places]
+    return firsts + [place for event in found for place in event.places[1:]]
 
 
 def _signalled(scope: Scope, disease: str, places: list[Finding]) -> Event:
@@ -55,7 +56,8 @@ def _signalled(scope: Scope, disease: str, places: list[Finding]) -> Event:
     whole, methods = scope.whole(disease), {method for place in places for method in place.limits}
     core = scope.caseload([place.series for place in places])
     # A wide epidemic is judged by the sum, and a local one by its own places.
-    lead = max([core, *[whole] * whole.above_usual], key=lambda caseload: _priority(caseload, methods))
+    widespread = whole.above_usual and _priority(whole, methods) > _priority(core, methods)
+    lead = whole if widespread else core
     priority = _priority(lead, methods) + FOR_BEING_NEW * any(place.status == "new" for place in places)
     idle = not methods and not lead.above_usual
     grave = bool(methods & {*HEAD_START, "deaths"})

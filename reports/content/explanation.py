@@ -11,7 +11,7 @@ from reports.content.driver_effects import DriverEffects, DriverValue
 from reports.content.driver_names import kind_label
 from reports.content.scope import Scope
 from reports.facts import rows_of
-from reports.language import Words, rounded
+from reports.language import Words, figures_for, rounded
 
 # On the log scale, so about 1% and 2%. Less than the first does not show in two significant figures.
 SMALLEST_NAMED, SMALLEST_TOLD = 0.01, 0.02
@@ -47,7 +47,7 @@ def explain(scope: Scope, effects: DriverEffects, series: Series) -> Explanation
         {label: effect for label, effect in named.items() if abs(effect) >= SMALLEST_NAMED}, soon[1]
     )
     start_label, start, rest_label = _start(scope, series)
-    forecast = rounded(soon[1])
+    forecast = rounded(soon[1], figures_for(scope.coming[series][0]))
     steps = {rest_label: forecast - start - sum(steps.values())} | steps
     text = words.paragraph(_stories(scope, effects, series, outside, by_label))
     return Explanation(start_label, start, [step for step in steps.items() if step[1]], forecast, text)
@@ -133,9 +133,10 @@ def _evidence(
     words: Words, effects: DriverEffects, disease: str, labels: list[str], kinds: list[str]
 ) -> Iterator[str]:
     proofs = {words.inside(label): effects.proof(disease, label) for label in labels}
-    for kind in kinds if all(proof.verdict != "helped" for proof in proofs.values()) else ():
-        if (together := effects.kind_proof(disease, kind)).verdict == "helped":
-            proofs[words.say("{kind} as a whole", kind=words.inside(kind_label(words, kind)))] = together
+    if all(proof.verdict != "helped" for proof in proofs.values()):
+        for kind in kinds:
+            if (together := effects.kind_proof(disease, kind)).verdict == "helped":
+                proofs[words.say("{kind} as a whole", kind=words.inside(kind_label(words, kind)))] = together
     sentences = {
         "helped": words.say("Shown to improve this disease’s forecasts here: {names}.", names="{}"),
         "not_shown": words.say(

@@ -52,7 +52,9 @@ def choose(scope: Scope, found: Sequence[Event], pinned: Sequence[str], most: in
         return [one for one in shown if scope.named(one.members) and (len(one.members) == 1 or one.now >= 0)]
 
     places = [place.series for event in found for place in event.places[:REGIONS_OF_A_DISEASE]]
-    leading = [one for e in found for one in (*wholes([e.disease]), *alone([p.series for p in e.places[:1]]))]
+    leading: list[Caseload] = []
+    for event in found:
+        leading += wholes([event.disease]) + alone([place.series for place in event.places[:1]])
     news = list(dict.fromkeys([*leading, *alone(places[:most])]))
     quiet = [*wholes(scope.largest_diseases()[: FEWEST // 2]), *alone(largest[:FEWEST])]
     chosen = list(dict.fromkeys([*news, *quiet]))[: min(max(FEWEST, len(news)), most)]

@@ -120,11 +120,7 @@ def _revised(scope: Scope) -> Iterator[str]:
     words, rows = scope.words, scope.facts.revisions.astype({"earlier": float, "cases": float})
     if rows.empty:
         return
-    yield words.count(
-        "{n} count has been revised.",
-        "{n} counts have been revised.",
-        len(rows),
-    )
+    yield words.count("{n} count has been revised.", "{n} counts have been revised.", len(rows))
     sizes = (rows["cases"].fillna(0) - rows["earlier"]).abs()
     for row in rows.loc[sizes.nlargest(4).index].itertuples():
         yield revised(scope, Revision(Series(row.region, row.disease), row.earlier, row.cases), row.month)
@@ -240,9 +236,8 @@ def _not_forecast(scope: Scope) -> Iterator[str]:
     reasons: dict[str, list[Series]] = {}
     for series in scope.counts.active:
         if series not in scope.coming and series not in scope.mask.not_forecast:
-            reasons.setdefault(
-                messages.get(series, words.say("none has been made for this month")), []
-            ).append(series)
+            reason = messages.get(series) or words.say("none has been made for this month")
+            reasons.setdefault(reason, []).append(series)
     for reason, group in list(reasons.items())[:MOST_NAMED]:
         yield words.say(
             "{names}: {reason}.", names=scope.listed(group, MOST_NAMED), reason=reason.rstrip(".")

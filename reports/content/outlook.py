@@ -132,7 +132,8 @@ class Prospects:
             and row.chance >= 0.5
             and scope.caseload([series]).expected <= row.threshold
         ]
-        for _, series, row in sorted(passings, key=lambda passing: -passing[0])[:1]:
+        if passings:
+            _, series, row = max(passings, key=lambda passing: passing[0])
             yield words.say(
                 "{name}: the chance of passing the set threshold of {limit} in {month} is {chance}.",
                 name=scope.label(series),
@@ -166,5 +167,4 @@ class Prospects:
 
     def _told(self, row: Any) -> dict[str, str]:
         words = self.scope.words
-        likely = words.span(row.lower80, row.upper80)
-        return {"median": words.about(row.median), "month": words.month_name(row.month), "range": likely}
+        return words.forecast(row)._asdict() | {"month": words.month_name(row.month)}

@@ -11,6 +11,7 @@ from scipy import special
 from forecasting.panel import Series
 from reports.content.expected import latest_count
 from reports.content.scope import MONTHS_AHEAD, Scope
+from reports.facts import rows_of
 from reports.language import Words
 
 MONTHS_CHECKED = 12
@@ -71,9 +72,7 @@ class TrackRecord:
         if len(members) > 1:
             hits = Hits.of(self._telling[self._telling["disease"] == members[0].disease])
             return Record([], over_the_year(words, hits))
-        own = self.past[
-            (self.past["region"] == members[0].region) & (self.past["disease"] == members[0].disease)
-        ]
+        own = rows_of(self.past, members[0])
         near = own[own["horizon"] == 1]
         return Record(list(near["place"]), words.paragraph(self._sentences(members[0], near, own)))
 
@@ -83,9 +82,8 @@ class TrackRecord:
             yield words.say(
                 "The forecast for {month} was {median} (likely {range}), and the count is {cases}.",
                 month=words.month_name(latest.month),
-                median=words.about(latest.median),
-                range=words.span(latest.lower80, latest.upper80),
                 cases=latest_count(self.scope, self.scope.caseload([series])),
+                **words.forecast(latest)._asdict(),
             )
         if len(near) < FEWEST_FOR_A_VERDICT:
             yield words.say("Too few forecasts have been checked to say how far to trust this one.")

@@ -16,6 +16,7 @@ MONTHS = 12
 SHADES = 5
 MOST_ROWS, MOST_FURTHER_ROWS = 40, 20  # for the first disease, and for each of the others
 ROWS_IN_ALL = 70  # about two pages
+MOST_DISEASES = 4
 FEWEST_MAPPED = 2
 
 
@@ -39,11 +40,11 @@ class Ranking:
     unmapped: list[str]
 
 
-def rankings(scope: Scope, outlook: Prospects, first: Sequence[str], atlas: Atlas) -> list[Ranking]:
+def rankings(scope: Scope, outlook: Prospects, diseases: Sequence[str], atlas: Atlas) -> list[Ranking]:
     counts = scope.counts
-    diseases = dict.fromkeys([*first, *scope.largest_diseases()])
     groups = [scope.named(counts.across_regions[disease]) for disease in diseases]
-    most = np.clip(ROWS_IN_ALL // len(counts.regions), 1 + bool(atlas.outlines), 4)
+    fewest = 2 if atlas.outlines else 1
+    most = np.clip(ROWS_IN_ALL // len(counts.regions), fewest, MOST_DISEASES)
     chosen = [group for group in groups if len(group) > 1][:most]
     return [
         _ranking(scope, outlook, group, atlas, MOST_FURTHER_ROWS if at else MOST_ROWS)

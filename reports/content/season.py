@@ -26,7 +26,7 @@ def season_ahead(scope: Scope, members: Sequence[Series], lean: int) -> str:
 
 def _total(scope: Scope, span: SpanForecast) -> Iterator[str]:
     words = scope.words
-    values = {"median": words.about(span.median), "range": words.span(span.lower80, span.upper80)}
+    values = words.forecast(span)._asdict()
     if span.first_month.month == 1:
         year = span.first_month.year
         yield words.say("{year} will probably come to about {median} (likely {range}).", year=year, **values)

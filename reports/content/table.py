@@ -13,6 +13,7 @@ from reports.content.scope import Scope
 from reports.tally import Figures
 
 SPARKLINE_MONTHS = 24
+MOST_IN_FULL = 12  # a longer table leaves out the diseases without cases
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Row:
     caseload: Caseload
     rate: float
     status: str  # new, stronger, ongoing, or nothing
-    late_since: pd.Period | None  # the last month with a count, if no member has this month's
+    late: bool  # no member has this month's count
     doubtful: bool  # its zero may mean that nothing was reported
     direction: str
     outlook: str
@@ -87,24 +88,23 @@ def disease_table(scope: Scope, outlook: Prospects) -> DiseaseTable:
         return size(parents.get(disease, disease)), disease in parents, size(disease)
 
     ordered = sorted(rows, key=position)
-    absent = [disease for disease in ordered if len(rows) > 12 and _always_zero(rows[disease])]
+    absent = [disease for disease in ordered if len(rows) > MOST_IN_FULL and _always_zero(rows[disease])]
     return DiseaseTable([rows[d] for d in ordered if d not in absent], [rows[d].name for d in absent])
 
 
 def row(scope: Scope, outlook: Prospects, name: str, members: list[Series], *, indented: bool = False) -> Row:
     counts, findings = scope.counts, outlook.findings
     statuses = {findings.active[series].status for series in members if series in findings.active}
-    last = max(counts.last_month[series] for series in members)
     return Row(
-        name,
-        indented,
-        scope.caseload(members),
-        counts.rate(members),
-        _status(statuses, scope.caseload(members)),
-        last if last < scope.month else None,
-        all(series in scope.snapshot.not_reported for series in members),
-        outlook.direction(members),
-        _next_month(scope, members),
+        name=name,
+        indented=indented,
+        caseload=scope.caseload(members),
+        rate=counts.rate(members),
+        status=_status(statuses, scope.caseload(members)),
+        late=all(map(counts.late, members)),
+        doubtful=all(series in scope.snapshot.not_reported for series in members),
+        direction=outlook.direction(members),
+        outlook=_next_month(scope, members),
     )
 
 
@@ -127,7 +127,7 @@ def _always_zero(row: Row) -> bool:
 def _next_month(scope: Scope, members: list[Series]) -> str:
     words = scope.words
     if coming := scope.forecast(members):
-        median, span = words.about(coming[0].median), words.span(coming[0].lower80, coming[0].upper80)
+        median, span = words.forecast(coming[0])
         return median if span == median else f"{median} ({span})"
     if scope.mask.not_forecast.intersection(members):
         return words.say("withheld")

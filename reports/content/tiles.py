@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 
+from forecasting.panel import Series
 from forecasting.signals.disease_names import matches
 from reports.caseload import Caseload
 from reports.content.events import Event
@@ -26,14 +28,15 @@ def tiles(scope: Scope, found: Sequence[Event], groups: Mapping[str, Sequence[st
     ]
     plain = scope.largest_diseases()
     leading = (event.disease for event in found if not event.minor and event.disease in plain)
-    room = -len(chosen) % IN_A_ROW if chosen else IN_A_ROW
+    rows = max(ceil(len(chosen) / IN_A_ROW), 1)
+    room = rows * IN_A_ROW - len(chosen)
     chosen += [
         Tile(scope.disease(one), scope.whole(one)) for one in [*dict.fromkeys([*leading, *plain])][:room]
     ]
     return [chosen[start : start + IN_A_ROW] for start in range(0, len(chosen), IN_A_ROW)]
 
 
-def _members(scope: Scope, names: Sequence[str]) -> list:
+def _members(scope: Scope, names: Sequence[str]) -> list[Series]:
     diseases = {one for one in scope.counts.diseases if any(matches(name, one) for name in names)}
     diseases |= {part for one in diseases for part in scope.totals.plain_parts("disease", one)}
     return scope.counts.summing.once([series for series in scope.counts.active if series.disease in diseases])

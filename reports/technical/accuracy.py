@@ -7,9 +7,21 @@ from matplotlib.axes import Axes
 
 from forecasting.models.base import BASELINE
 from forecasting.quantiles import LEVELS, MEDIAN
-from reports import charts
 from reports.technical.dossier import Dossier
-from reports.technical.drawing import count_axis, grid, month_axis, ordinals, title
+from reports.technical.drawing import (
+    BAND_50,
+    BAND_80,
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    as_svg,
+    count_axis,
+    grid,
+    month_axis,
+    ordinals,
+    title,
+)
 
 HORIZONS_TABLED = (1, 2, 3, 4, 5, 6, 9, 12, 18, 24, 36)
 HORIZONS_DRAWN = (1, 3, 6)
@@ -48,7 +60,7 @@ def forecast_chart(dossier: Dossier) -> Markup:
     figure, (axes,) = grid(1, 1, 58)
     _draw(axes, dossier.cases.loc[dossier.latest["origin"].iloc[0] - MONTHS_DRAWN :], dossier.latest)
     figure.legend(loc="outside lower center", ncols=4)
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def backtest_chart(dossier: Dossier) -> Markup | None:
@@ -62,17 +74,17 @@ def backtest_chart(dossier: Dossier) -> Markup | None:
         _draw(axes, cases, scored[scored["horizon"] == horizon])
         title(axes, f"Horizon {horizon}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def _draw(axes: Axes, cases: pd.Series, forecasts: pd.DataFrame) -> None:
     """Ranges are bars, since the origins need not be consecutive."""
     x = ordinals(forecasts["month"])
-    for level, colour in (95, charts.BAND_80), (80, charts.BAND_50):
+    for level, colour in (95, BAND_80), (80, BAND_50):
         low, high = forecasts[f"lower{level}"], forecasts[f"upper{level}"]
         axes.bar(x, high - low, 0.8, bottom=low, color=colour, label=f"{level}% interval")
-    axes.hlines(forecasts["median"], x - 0.4, x + 0.4, color=charts.BLUE, linewidth=1.6, label="median")
-    axes.plot(ordinals(cases.index), cases, ".-", color=charts.INK, linewidth=0.7, ms=4, label="observed")
+    axes.hlines(forecasts["median"], x - 0.4, x + 0.4, color=BLUE, linewidth=1.6, label="median")
+    axes.plot(ordinals(cases.index), cases, ".-", color=INK, linewidth=0.7, ms=4, label="observed")
     months = [*cases.index, *forecasts["month"]]
     month_axis(axes, min(months), max(months))
     axes.use_sticky_edges = False
@@ -85,11 +97,9 @@ def calibration_chart(dossier: Dossier) -> Markup | None:
         return None
     figure, (coverage, ranks) = grid(1, 2, 62)
     nominal = 100 * (1 - 2 * LEVELS[:MEDIAN])
-    coverage.plot([0, 100], [0, 100], color=charts.GREY, linewidth=0.6, linestyle=":")
+    coverage.plot([0, 100], [0, 100], color=GREY, linewidth=0.6, linestyle=":")
     spans = {"1–3": scored["horizon"] <= 3, "4 and later": scored["horizon"] > 3}
-    for (name, rows), style, colour in zip(
-        spans.items(), ("o-", "s--"), (charts.BLUE, charts.ORANGE), strict=True
-    ):
+    for (name, rows), style, colour in zip(spans.items(), ("o-", "s--"), (BLUE, ORANGE), strict=True):
         if rows.any():
             observed, quantiles = _outcomes(scored[rows])
             inside = (quantiles[:, :MEDIAN] <= observed) & (observed <= quantiles[:, :MEDIAN:-1])
@@ -99,11 +109,11 @@ def calibration_chart(dossier: Dossier) -> Markup | None:
     coverage.legend()
     title(coverage, "Coverage")
 
-    ranks.bar(np.arange(5, 100, 10), 100 * decile_shares(*_outcomes(scored)), 9, color=charts.BAND_50)
-    ranks.axhline(10, color=charts.GREY, linewidth=0.6, linestyle=":")
+    ranks.bar(np.arange(5, 100, 10), 100 * decile_shares(*_outcomes(scored)), 9, color=BAND_50)
+    ranks.axhline(10, color=GREY, linewidth=0.6, linestyle=":")
     ranks.set(xlabel="percentile of the forecast", ylabel="counts, %")
     title(ranks, "Where the counts fell (PIT)")
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def decile_shares(observed: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

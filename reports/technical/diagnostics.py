@@ -7,9 +7,8 @@ from scipy import stats
 from statsmodels.tsa.seasonal import STL
 from statsmodels.tsa.stattools import acf, levinson_durbin
 
-from reports import charts
 from reports.technical.dossier import Dossier
-from reports.technical.drawing import grid, month_axis, ordinals, title
+from reports.technical.drawing import BAND_80, BLUE, GREY, as_svg, grid, month_axis, ordinals, title
 
 MONTHS_TO_DECOMPOSE = 36
 FEWEST_PAIRS = 8
@@ -34,10 +33,10 @@ def decompose(dossier: Dossier) -> pd.DataFrame | None:
 def decomposition_chart(parts: pd.DataFrame) -> Markup:
     figure, panels = grid(len(parts.columns), 1, 105, sharex=True)
     for axes, name in zip(panels, parts, strict=True):
-        axes.plot(ordinals(parts.index), parts[name], color=charts.BLUE, linewidth=0.9)
+        axes.plot(ordinals(parts.index), parts[name], color=BLUE, linewidth=0.9)
         title(axes, name)
     month_axis(panels[-1], parts.index[0], parts.index[-1], ticks=12)
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def forecast_residuals(dossier: Dossier) -> pd.Series:
@@ -57,16 +56,16 @@ def residual_chart(residuals: pd.Series) -> Markup | None:
     figure, panels = grid(1, 3, 46)
     bound = 1.96 / np.sqrt(len(known))
     for axes, name, values in zip(panels, ("ACF", "PACF"), (correlations, partial), strict=False):
-        axes.axhspan(-bound, bound, color=charts.BAND_80, linewidth=0)
-        axes.bar(np.arange(1, lags + 1), values[1:], 0.5, color=charts.BLUE)
+        axes.axhspan(-bound, bound, color=BAND_80, linewidth=0)
+        axes.bar(np.arange(1, lags + 1), values[1:], 0.5, color=BLUE)
         axes.set(
             ylim=(-1, 1), xlabel="lag, months", xticks=range(6, 25, 6) if lags > 11 else range(1, lags + 1)
         )
         axes.set_xlim(0.3, lags + 0.7)
         title(axes, name)
     (normal, ordered), (slope, intercept, _) = stats.probplot(known)
-    panels[2].plot(normal, intercept + slope * normal, color=charts.GREY, linewidth=0.6)
-    panels[2].plot(normal, ordered, ".", color=charts.BLUE, ms=3)
+    panels[2].plot(normal, intercept + slope * normal, color=GREY, linewidth=0.6)
+    panels[2].plot(normal, ordered, ".", color=BLUE, ms=3)
     panels[2].set(xlabel="normal quantile", ylabel="residual")
     title(panels[2], f"QQ (n = {len(known)})")
-    return charts.as_svg(figure)
+    return as_svg(figure)

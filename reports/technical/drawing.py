@@ -1,25 +1,60 @@
-"""What the technical charts share."""
+"""What the charts share. Colours differ in lightness too, for colour-blind readers and grey printers."""
 
+import io
+import re
 import textwrap
+import warnings
 
+import matplotlib
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 
-from reports import charts
-
+INK = "#1c2733"
+GREY = "#5b6773"
+RULE = "#d9dfe5"
+BLUE = "#14507a"
+BAND_50 = "#8fb8d8"
+BAND_80 = "#d3e4f1"
+ORANGE = "#c4500a"
 WIDTH_MM = 180
-LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [charts.BLUE, "#f2f2f2", charts.ORANGE])
+LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#f2f2f2", ORANGE])
+
+matplotlib.rcParams.update(
+    {
+        # Text stays text, so that Pango sets it with the page's fonts, in any script.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "casecast",
+        "text.parse_math": False,
+        "text.color": INK,
+        "font.size": 7,
+        "axes.edgecolor": GREY,
+        "axes.linewidth": 0.6,
+        "axes.labelcolor": GREY,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.spines.left": False,
+        "axes.axisbelow": True,
+        "axes.grid": True,
+        "axes.grid.axis": "y",
+        "grid.color": RULE,
+        "grid.linewidth": 0.5,
+        "xtick.color": GREY,
+        "ytick.color": GREY,
+        "ytick.major.size": 0,
+        "legend.frameon": False,
+    }
+)
 
 
 def grid(
     rows: int, columns: int, height_mm: float, *, sharex: bool = False, sharey: bool = False
 ) -> tuple[Figure, np.ndarray]:
-    figure, single = charts.chart(WIDTH_MM, height_mm)
-    single.remove()
+    figure = Figure(figsize=(WIDTH_MM / 25.4, height_mm / 25.4), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).ravel()
 
 
@@ -52,3 +87,18 @@ def count_axis(axes: Axes) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set_ylabel("cases")
+
+
+def as_svg(figure: Figure) -> Markup:
+    target = io.StringIO()
+    with warnings.catch_warnings():
+        # Matplotlib only measures the text, so its own font need not have the glyphs.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(target, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    svg = re.sub(r'<g id="[^"]*"', "<g", target.getvalue())  # they would repeat from chart to chart
+    fonts = r"font: (?:(\d+) )?([\d.]+px) '[^;\"]*"
+
+    def page_font(match: re.Match[str]) -> str:
+        return f"font-weight: {match[1] or 400}; font-size: {match[2]}; font-family: Noto Sans, sans-serif"
+
+    return Markup(re.sub(fonts, page_font, svg[svg.index("<svg") :]))

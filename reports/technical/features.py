@@ -9,9 +9,8 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from reports import charts
 from reports.technical.dossier import Dossier
-from reports.technical.drawing import LOW_TO_HIGH, grid, label, title
+from reports.technical.drawing import INK, LOW_TO_HIGH, as_svg, grid, label, title
 
 MOST_VARIABLES = 12
 LONGEST_DELAY = 6
@@ -82,7 +81,7 @@ def correlation_chart(dossier: Dossier) -> Markup | None:
         _heat_map(right, among.set_axis(numbers, axis=1), "With each other", "variable number")
     names = [label(f"{number}. {name}") for number, name in zip(numbers, among.index, strict=True)]
     left.set(yticks=range(len(among)), yticklabels=names, ylim=(len(among) - 0.5, -0.5))
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def _heat_map(axes: Axes, table: pd.DataFrame, heading: str, across: str) -> None:
@@ -90,7 +89,7 @@ def _heat_map(axes: Axes, table: pd.DataFrame, heading: str, across: str) -> Non
     axes.pcolormesh(*edges, table, cmap=LOW_TO_HIGH, vmin=-1, vmax=1, edgecolor="white", linewidth=0.5)
     for (row, column), value in np.ndenumerate(table):
         if np.isfinite(value):
-            colour = "white" if abs(value) > 0.7 else charts.INK
+            colour = "white" if abs(value) > 0.7 else INK
             text = f"{value:z.2f}".replace("0.", ".").replace("1.00", "1")
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=6)
     axes.set(xticks=range(table.shape[1]), xticklabels=table.columns, xlabel=across)

@@ -6,9 +6,20 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from forecasting.panel import PARTS
-from reports import charts
 from reports.technical.dossier import Dossier
-from reports.technical.drawing import LOW_TO_HIGH, grid, label, month_axis, ordinals, title
+from reports.technical.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    LOW_TO_HIGH,
+    ORANGE,
+    as_svg,
+    grid,
+    label,
+    month_axis,
+    ordinals,
+    title,
+)
 
 MOST_PARTS = 10
 NEGLIGIBLE = 0.001
@@ -32,8 +43,8 @@ def waterfall_chart(dossier: Dossier) -> Markup:
     figure, (axes,) = grid(1, 1, 18 + 6 * len(steps))
     rows = np.arange(1, len(steps))
     axes.barh(rows, moves, 0.65, left=ends[:-1], color=_by_sign(moves))
-    axes.vlines(ends, np.arange(len(steps)), np.arange(len(steps)) + 1, color=charts.GREY, linewidth=0.5)
-    axes.plot(ends[[0, -1]], [0, len(steps)], "D", color=charts.INK, ms=3.5)
+    axes.vlines(ends, np.arange(len(steps)), np.arange(len(steps)) + 1, color=GREY, linewidth=0.5)
+    axes.plot(ends[[0, -1]], [0, len(steps)], "D", color=INK, ms=3.5)
     first, last = (f"{end:z.2f} = {np.expm1(end):z,.0f} cases" for end in ends[[0, -1]])
     texts = [first, *(f"{move:+z.3f} ({np.expm1(move):+z.1%})" for move in moves), last]
     rights = [ends[0], *np.maximum(ends[:-1], ends[1:]), ends[-1]]
@@ -42,7 +53,7 @@ def waterfall_chart(dossier: Dossier) -> Markup:
     span = max(np.ptp(ends), 0.1)
     axes.set(xlim=(ends.min() - 0.05 * span, ends.min() + 1.3 * span), xlabel="log(1 + cases)")
     _name_rows(axes, [*steps.index, "median forecast"])
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def groups(dossier: Dossier) -> dict[str, pd.Series]:
@@ -55,13 +66,13 @@ def groups(dossier: Dossier) -> dict[str, pd.Series]:
 def summary_chart(dossier: Dossier, importance: pd.Series) -> Markup:
     """The bar and beeswarm plots, side by side."""
     figure, (bars, swarm) = grid(1, 2, 22 + 8 * len(importance), sharey=True)
-    drawn = bars.barh(range(len(importance)), importance, 0.6, color=charts.BLUE)
+    drawn = bars.barh(range(len(importance)), importance, 0.6, color=BLUE)
     bars.bar_label(drawn, fmt="%.3f", padding=3)
     bars.set(xlabel="mean absolute contribution", xlim=(0, 1.2 * max(importance.max(), 0.01)))
     title(bars, "Bar")
     lately = dossier.anomalies.rolling(3, min_periods=1).mean()
     lags = {driver.name: driver.lag for driver in dossier.history.panel.drivers}
-    style = {"s": 12, "linewidths": 0.3, "edgecolors": charts.GREY}
+    style = {"s": 12, "linewidths": 0.3, "edgecolors": GREY}
     for row, name in enumerate(importance.index):
         points = dossier.contributions[dossier.contributions["driver"] == name]
         x = points["contribution"].to_numpy()
@@ -70,15 +81,15 @@ def summary_chart(dossier: Dossier, importance: pd.Series) -> Markup:
             values = lately[name].reindex(points["origin"] - lags[name]).fillna(0)
             swarm.scatter(x, y, c=values, cmap=LOW_TO_HIGH, vmin=-1.5, vmax=1.5, **style)
         else:
-            swarm.scatter(x, y, color=charts.GREY, **style)
-    swarm.axvline(0, color=charts.GREY, linewidth=0.6)
+            swarm.scatter(x, y, color=GREY, **style)
+    swarm.axvline(0, color=GREY, linewidth=0.6)
     swarm.set(xlabel="contribution")
     title(swarm, "Beeswarm")
     _name_rows(bars, list(importance.index))
     swarm.grid(False)
     for axes in bars, swarm:
         axes.locator_params("x", nbins=5)
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def over_time_chart(dossier: Dossier, names: pd.Index) -> Markup | None:
@@ -94,7 +105,7 @@ def over_time_chart(dossier: Dossier, names: pd.Index) -> Markup | None:
         title(axes, label(name).replace("\n", " "))
     for unused in panels[len(names) :]:
         unused.remove()
-    return charts.as_svg(figure)
+    return as_svg(figure)
 
 
 def _spread(values: np.ndarray, scale: float) -> np.ndarray:
@@ -106,7 +117,7 @@ def _spread(values: np.ndarray, scale: float) -> np.ndarray:
 
 
 def _by_sign(values: np.ndarray) -> list[str]:
-    return [charts.ORANGE if value > 0 else charts.BLUE for value in values]
+    return [ORANGE if value > 0 else BLUE for value in values]
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:

@@ -1,4 +1,4 @@
-select region, disease, method, observed, nowcast, expected, upper, status, score
+select region, disease, method, observed, nowcast, upper, status, score
 from history.signals
 where assessment_id = $assessment
 order by region, disease, method

@@ -1,4 +1,5 @@
 import builtins
+import io
 import shutil
 
 import pandas as pd
@@ -193,6 +194,11 @@ def test_names_in_any_script_get_real_glyphs_and_markup_stays_text(tmp_path):
     for name in "肺结核", "Đắk Lắk", hostile, "要点", "2023年1月":
         assert name.replace(" ", "") in text
     assert "<img" not in draft.pages + draft.html
+
+
+def test_a_range_is_not_broken_across_lines():
+    pdf = render_pdf('<p style="width: 9em">Usual: 15,396–299,939</p>')
+    assert PdfReader(io.BytesIO(pdf)).pages[0].extract_text().splitlines() == ["Usual:", "15,396–299,939"]
 
 
 def test_rendering_fetches_nothing(tmp_path):

@@ -1,4 +1,5 @@
 from string import Formatter
+from types import SimpleNamespace
 
 import pytest
 from babel.messages.extract import extract_from_dir
@@ -46,6 +47,18 @@ def test_rounding_keeps_order_and_stays_close(first, second):
 @pytest.mark.parametrize(("share", "text"), [(0.12, "+12%"), (-0.5, "−50%"), (-0.001, "0%"), (3.1, "×4.1")])
 def test_changes_read_plainly(share, text):
     assert Words().change(share) == text
+
+
+@pytest.mark.parametrize(
+    ("median", "low", "high", "printed"),
+    [
+        (16_400_000, 15_520_000, 19_200_000, ("16,400,000", "15,500,000–19,200,000")),
+        (157_200, 156_100, 158_900, ("157,000", "156,000–159,000")),
+        (432_000, 181_000, 1_020_000, ("430,000", "180,000–1,000,000")),
+    ],
+)
+def test_rounding_does_not_push_a_forecast_to_the_end_of_its_range(median, low, high, printed):
+    assert Words().forecast(SimpleNamespace(median=median, lower80=low, upper80=high)) == printed
 
 
 def test_no_chance_is_printed_as_certain():

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -33,15 +34,14 @@ def test_an_audience_gets_the_forecast_of_its_own_regions_together():
         draft = draft_of(facts, regions=regions)
         row = rows_of_type(draft, "forecast_sum").iloc[0]
         assert 0.9 * expected < row["median"] < 1.1 * expected
-        likely = Words().span(row["lower80"], row["upper80"])
-        assert f"{Words().about(row['median'])} ({likely})" in page_text(draft)
+        assert "{} ({})".format(*Words().forecast(SimpleNamespace(**row))) in page_text(draft)
 
 
 def test_a_sharp_season_is_told_with_the_last_one_and_its_peak():
     draft = draft_of(with_paths({"A": 1, "B": 1}), settings={"panels": 1})
     season = rows_of_type(draft, "span").set_index("span").loc["season"]
     assert season["year_before"] == 2 * WINTER.sum()
-    about = Words().about(season["median"])
+    about = Words().forecast(SimpleNamespace(**season)).median
     assert f"The season from July 2023 to June 2024 will probably come to about {about} " in page_text(draft)
     assert "A year earlier there were about 4,600." in page_text(draft)
     assert "The peak will probably be in February." in page_text(draft)
