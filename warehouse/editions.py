@@ -71,8 +71,9 @@ class Facts:
     def __post_init__(self) -> None:
         # Whatever keeps a series' forecast from an audience keeps its paths from them too.
         if self.paths:
-            coming = self.forecasts[self.forecasts["origin"] == self.month]
-            visible = self.snapshot.rows.keys() & set(map(Series, coming["region"], coming["disease"]))
+            coming = self.forecasts.loc[self.forecasts["origin"] == self.month, ["region", "disease"]]
+            forecast = set(map(Series._make, coming.drop_duplicates().to_numpy()))
+            visible = self.snapshot.rows.keys() & forecast
             object.__setattr__(self, "paths", self.paths.only(visible))
 
     @property

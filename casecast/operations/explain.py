@@ -16,7 +16,6 @@ from forecasting.history import History
 from forecasting.identity import digest
 from forecasting.panel import Series
 from reports.pdf import render_pdf
-from reports.technical.compose import compose
 from reports.technical.dossier import Dossier
 from warehouse.migrations import require_current
 from warehouse.series_records import read_series_record
@@ -34,7 +33,10 @@ def explain(
     region = _choose("region", region, (one.region for one in known))
     disease = _choose("disease", disease, (one.disease for one in known if one.region == region))
     series = Series(region, disease)
+    say(f"Writing the technical report on {disease} in {region}.")
     dossier = read_dossier(workspace, series, reported)
+    from reports.technical.compose import compose  # its libraries take seconds, so a mistake is told first
+
     # The digest tells apart names that differ only in characters unfit for a file name.
     name = "-".join(re.findall(r"\w+", " ".join(series).casefold()))[:50]
     path = output or workspace.folder / "explanations" / str(reported) / f"{name}-{digest(series)[:6]}.pdf"

@@ -36,7 +36,8 @@ class Hits(NamedTuple):
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Hits":
-        return cls(*(int((rows["place"] == place).sum()) for place in cls._fields))
+        places = rows["place"].tolist()
+        return cls(*map(places.count, cls._fields))
 
     @property
     def lean(self) -> int:
