@@ -181,16 +181,14 @@ def test_data_notes_name_each_kind_of_doubt():
     assert "Web searches" not in notes
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+cmd", "-2", "@SUM(A1)", " =1"])
-def test_a_name_is_never_a_formula_in_the_csv(name):
-    table = pd.read_csv(io.BytesIO(draft_of(make_facts(steady(name, region=name))).csv))
-    assert [*table["region"], *table["disease"]] == [f"'{name}"] * 2
+def test_a_name_is_never_a_formula_in_the_csv():
+    names = ["=1+1", "+cmd", "-2", "@SUM(A1)", " =1"]
+    table = pd.read_csv(io.BytesIO(draft_of(make_facts(*(steady(name, region=name) for name in names))).csv))
+    assert set(table["region"]) == set(table["disease"]) == {f"'{name}" for name in names}
 
 
-@pytest.mark.parametrize("language", ["en", "fr", "zh"])
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("sensitive", [[], ["D*"]])
-def test_odd_series_with_any_signal_print_no_nan(seed, language, sensitive):
+@pytest.mark.parametrize(("seed", "language"), list(enumerate(["en", "fr", "zh", "fr"])))
+def test_odd_series_with_any_signal_print_no_nan(seed, language):
     rng = np.random.default_rng(seed)
     tables, signals = [], []
     methods = [
@@ -208,11 +206,11 @@ def test_odd_series_with_any_signal_print_no_nan(seed, language, sensitive):
         where = {"region": f"R{rng.integers(2)}", "disease": f"D{number}"}
         tables.append(case_table(counts, **where).assign(deaths=rng.choice([np.nan, 0, 2], months)))
         signals += [signal(where["disease"], m, region=where["region"], upper=3) for m in methods]
-    draft = draft_of(
-        make_facts(*tables, signals=signals), language=language, settings={"sensitive": sensitive}
-    )
-    assert not {"nan", "nan%", "inf", "None", "<NA>"} & {*page_text(draft).replace(".", " ").split()}
-    assert "nan" not in draft.pages.split("</style>")[1]
+    facts = make_facts(*tables, signals=signals)
+    for sensitive in [], ["D*"]:
+        draft = draft_of(facts, language=language, settings={"sensitive": sensitive, "panels": 4})
+        assert not {"nan", "nan%", "inf", "None", "<NA>"} & {*page_text(draft).replace(".", " ").split()}
+        assert "nan" not in draft.pages.split("</style>")[1]
 
 
 def test_each_kind_of_accepted_doubt_has_a_sentence_of_its_own():

@@ -91,6 +91,30 @@ def test_each_driver_has_its_own_evidence(verdict, sentence):
     assert "Not yet shown to improve this disease’s forecasts here: wind." in text
 
 
+def test_a_driver_that_moves_only_a_later_month_is_named_too():
+    facts = make_facts(
+        steady("Dengue"),
+        forecasts=forecast("Dengue", [120, 150]),
+        contributions=[*contributions({"rain": 0}), ("North", "Dengue", 2, "rain", "weather", np.log(1.2))],
+    )
+    assert (
+        "Rain: raises the forecast for February by about 20%. Too few past forecasts to test: rain."
+    ) in page_text(draft_of(facts, settings={"panels": 1}))
+
+
+def test_a_kind_that_helps_as_a_whole_is_no_evidence_for_one_of_its_drivers():
+    facts = make_facts(
+        steady("Dengue"),
+        forecasts=forecast("Dengue", [120]),
+        contributions=contributions({"rain": np.log(1.2)}),
+        driver_skill=[("North", "Dengue", "rain", "not_shown", 0.01, "weather", "helped", 0.06)],
+    )
+    text = page_text(draft_of(facts, settings={"panels": 1}))
+    assert "Shown to improve this disease’s forecasts here: weather as a whole (by 6%)." in text
+    assert "Not yet shown to improve this disease’s forecasts here: rain." in text
+    assert "Weather Rain +20% Not yet shown to help" in text
+
+
 def test_drivers_without_an_effect_are_said_to_have_none():
     assert "No outside data moves these forecasts by as much as 1%." in panel({"wind": 0.002})
 

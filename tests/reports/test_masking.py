@@ -9,7 +9,8 @@ import pytest
 from forecasting.panel import Series
 from forecasting.signals.disease_names import mentions
 from forecasting.signals.late import LateSignal
-from reports.settings import SENSITIVE
+from reports.facts import seen_by
+from reports.settings import SENSITIVE, Audience, BulletinSettings
 from tests.support.bulletins import MONTH, draft_of, forecast, make_facts, page_text, pdf_text, signal
 from tests.support.districts import APRIL, JULY, JUNE, MAY, Department, text_of, usual
 from tests.support.mail import smtp_server
@@ -91,6 +92,28 @@ def test_a_signal_is_told_for_the_smallest_area_with_five_cases(counts, totals, 
     headline = re.search(r"HIV (\S+) cases", page_text(draft))[1]
     total = csv_of(draft).query("summed")["cases"].sum()
     assert headline == (f"{total:.0f}+" if total else "<5")
+
+
+def test_a_total_hides_the_small_count_of_a_part_that_its_readers_do_not_see():
+    table, declared = with_totals(pd.concat([hiv(2, region="A"), hiv(130, region="B")]), {"West": ["A", "B"]})
+    draft = draft_of(make_facts(table, totals=declared), regions=["West"])
+    assert "HIV 130+ cases" in page_text(draft)
+    assert csv_of(draft)["cases"].sum() == 130
+
+
+def test_a_large_total_keeps_a_forecast_too_coarse_to_show_its_small_part():
+    parts = pd.concat([hiv(2, region="A"), hiv(level=130, region="B")])
+    table, declared = with_totals(parts, {"West": ["A", "B"]})
+    thresholds = [("A", "HIV", MONTH + 1, "threshold", 2, 0.5)]
+    rows = [*forecast("HIV", [2], region="A"), *forecast("HIV", [132], region="West")]
+    facts = make_facts(table, totals=declared, forecasts=rows, thresholds=thresholds)
+    visible = seen_by(facts, Audience(name="Office"), BulletinSettings())
+    assert visible.forecasts[["region", "median"]].to_numpy().tolist() == [["West", 130]]
+    assert visible.thresholds.empty
+
+
+def test_the_sum_of_two_masked_counts_is_under_nine():
+    assert "HIV <9 cases" in page_text(draft_of(make_facts(hiv(4), hiv(4, region="South"))))
 
 
 def test_late_reports_and_revisions_are_masked_too():
