@@ -1,7 +1,6 @@
 """HTML to PDF, with nothing fetched and a stand-in for each character that no font has."""
 
 import contextlib
-import gc
 import io
 import logging
 import re
@@ -48,14 +47,11 @@ def _render(html: str) -> tuple[Typeset, set[str]]:
     weasyprint = _weasyprint()
     log, heard = logging.getLogger("weasyprint"), BufferingHandler(capacity=10**9)
     log.addHandler(heard)
-    gc.disable()  # a layout's objects all live until its end, and searching them takes a fifth of the time
     try:
         page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=()))
         document = page.render()
         result = Typeset(document.write_pdf(), frozenset(document.pages[0].anchors))
-        del page, document
     finally:
-        gc.enable()
         log.removeHandler(heard)
     # WeasyPrint only logs a missing glyph, and draws a box.
     notices = "\n".join(record.getMessage() for record in heard.buffer)

@@ -28,7 +28,9 @@ class CatchingUp:
     def facts_for(self, audience: Audience) -> Facts:
         if self.edition.version is None:
             return self.facts
-        readers = read_readership(self.run.workspace.store, self.edition, audience.name)
+        store = self.run.workspace.store
+        with store.connect():
+            readers = read_readership(store, self.edition, audience.name)
         late = tuple(news(self._late(readers.judged), readers.heard))
         if readers.last:
             then, foreseen = self._snapshot(*readers.last), self._foreseen(*readers.last)

@@ -13,8 +13,9 @@ from warehouse.snapshots import read_series
 def report(run: Run, month: str | None, audience: str | None = None) -> None:
     workspace = run.workspace
     readers = bulletins.chosen_audiences(workspace, audience)
-    edition = find_edition(workspace, month)
-    inputs, served = inputs_key(workspace, edition), audiences_served(workspace.store, edition)
+    with workspace.store.connect():
+        edition = find_edition(workspace, month)
+        inputs, served = inputs_key(workspace, edition), audiences_served(workspace.store, edition)
     due = []
     for reader in readers:
         written = bulletins.written_bulletin(workspace, edition, reader)

@@ -300,7 +300,9 @@ def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
             settings.write(WITH_DRIVERS.replace("horizon = 3", "horizon = 12") + province)
         # The later origin brings the future into the snapshot, so that only the cut keeps it out.
         casecast("backtest", "-w", folder, "--origins", "2022-08,2023-01")
-        rows = "select columns(lambda name: name <> 'fit_id') from {} where origin = '2022-08-01' order by all"
+        rows = (
+            "select columns(lambda name: name <> 'fit_id') from {} where origin = '2022-08-01' order by all"
+        )
         results.append([query(folder, rows.format(view)) for view in views])
     assert results[0] == results[1]
     assert all(results[0])
