@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from casecast.console import fail, say, warn
 from casecast.errors import CommandError, MonthNotArrivedError
 from casecast.losses import require_whole_store
+from casecast.patience import reporting_progress
 from casecast.workspace import Workspace
 from etl.judge.upgrade import late_verdicts
 from warehouse import observations, run_log
@@ -65,7 +66,8 @@ def _judge_earlier_loads(run: Run) -> None:
 
 def _publish(run: Run) -> None:
     try:
-        publish(run.workspace.store, run.workspace.published)
+        with reporting_progress(lambda: "Publishing"):
+            publish(run.workspace.store, run.workspace.published)
     except Exception as error:
         run_log.finish(run.workspace.store, run.id, "failed", "\n".join([*run.problems, str(error)]))
         raise

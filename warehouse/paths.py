@@ -20,6 +20,8 @@ from forecasting.quantiles import LEVELS
 from warehouse.scripts import query_text
 from warehouse.store import Connection, Store, append
 
+ROWS_AT_ONCE = 20_000  # all of a nation's would need another copy of its paths
+
 
 def save_joint_fits(connection: Connection, fits: Mapping[int, Fit]) -> None:
     """By id, in the transaction that stores the fits themselves."""
@@ -56,14 +58,18 @@ def keep_newest(store: Store) -> None:
     shown, past = paths.drawn.copy(), paths.horizons < 1
     shown[:, past] = [recipes[one].begun[paths.horizons[past] + MONTHS_BACK - 1] for one in paths.series]
     rows, months = np.nonzero(shown)
-    table = {
-        "fit_id": np.array([ids[one] for one in paths.series])[rows],
-        "horizon": paths.horizons[months],
-        "cases": pa.FixedSizeListArray.from_arrays(paths.cases[shown].ravel(), paths.cases.shape[-1]),
-    }
+    fit_ids = np.array([ids[one] for one in paths.series])
     with store.transaction() as connection:
         connection.execute(query_text("clear_paths"))
-        append(connection, "history.paths", pa.table(table))
+        for first in range(0, len(rows), ROWS_AT_ONCE):
+            part = slice(first, first + ROWS_AT_ONCE)
+            cases = paths.cases[rows[part], months[part]]
+            table = {
+                "fit_id": fit_ids[rows[part]],
+                "horizon": paths.horizons[months[part]],
+                "cases": pa.FixedSizeListArray.from_arrays(cases.ravel(), cases.shape[1]),
+            }
+            append(connection, "history.paths", pa.table(table))
 
 
 def _row(forecast: SpanForecast | PeakForecast) -> dict[str, object]:

@@ -5,6 +5,7 @@ from collections import Counter
 from casecast.console import say, warn
 from casecast.editions import find_edition
 from casecast.errors import CommandError, UsageError
+from casecast.patience import reporting_progress
 from casecast.runs import Run
 from casecast.stages.engine import Engine
 from casecast.stages.nowcasts import store_edition, store_retrospective
@@ -13,12 +14,12 @@ from casecast.stages.signals import store_signals
 from etl.declarations import Declarations
 from forecasting.identity import digest
 from forecasting.models.base import ENSEMBLE
+from forecasting.nowcast.nowcaster import Nowcaster
 from forecasting.origins import record_origins
 from forecasting.planning import Planner, StoredFits
 from warehouse import assessments, fits, issues, nowcasts, paths
 from warehouse.editions import Edition, read_edition
 from warehouse.snapshots import last_change
-from warehouse.store import Store
 
 
 def forecast(run: Run, month: str | None = None, *, correct: bool = False, accept: bool = False) -> None:
@@ -54,19 +55,21 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     if issuing:
         _issue(run, engine.planner, made, stands)
     edition = read_edition(workspace.store, origin, newest=edition.newest)
-    if not _assessed(workspace.store, edition):
-        standing = (
-            nowcaster.standing(origin) if edition.load == snapshot.load else workspace.standing(edition)
-        )
-        store_edition(run, edition, standing)
-        store_signals(run, edition, standing)
-    paths.keep_newest(workspace.store)
+    with reporting_progress(lambda: "Looking for signals"):
+        _assess(run, edition, nowcaster)
+    with reporting_progress(lambda: "Storing the paths"):
+        paths.keep_newest(workspace.store)
 
 
-def _assessed(store: Store, edition: Edition) -> bool:
+def _assess(run: Run, edition: Edition, nowcaster: Nowcaster) -> None:
     """An issued version's nowcasts and signals are stored once."""
-    key = edition.month, edition.version
-    return bool(edition.version and key in nowcasts.stored_sets(store) and assessments.latest(store, *key))
+    store, key = run.workspace.store, (edition.month, edition.version)
+    if edition.version and key in nowcasts.stored_sets(store) and assessments.latest(store, *key):
+        return
+    same_load = edition.load == nowcaster.load
+    standing = nowcaster.standing(edition.month) if same_load else run.workspace.standing(edition)
+    store_edition(run, edition, standing)
+    store_signals(run, edition, standing)
 
 
 def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:

@@ -4,6 +4,7 @@ from casecast.console import fail, say
 from casecast.errors import CommandError, MonthHeldError
 from casecast.operations.alert import alert
 from casecast.operations.holds import failed_sources, find_hold, run_command
+from casecast.patience import reporting_progress
 from casecast.runs import Run
 from forecasting.doubts.arrivals import failed_source
 from reports.errors import ReportError
@@ -13,7 +14,8 @@ from warehouse import doubts, issues
 def review(run: Run, month: str | None, *, correct: bool, accept: bool) -> None:
     """Raises MonthHeldError, after telling the operator."""
     workspace = run.workspace
-    hold = find_hold(workspace, month, correct=correct)
+    with reporting_progress(lambda: "Checking the month"):
+        hold = find_hold(workspace, month, correct=correct)
     if hold and accept:
         doubts.accept(workspace.store, run.id, hold.month, hold.doubts)
         say(f"Accepted {hold.month} as it is, in spite of {len(hold.doubts)} doubt(s).")
