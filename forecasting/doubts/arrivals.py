@@ -8,6 +8,7 @@ import pandas as pd
 from forecasting.doubts.doubt import Doubt
 from forecasting.doubts.evidence import MonthEvidence
 from forecasting.listing import listed
+from forecasting.panel import Panel
 from forecasting.snapshot import Snapshot
 
 MANY_MISSING = 0.4  # the share of the series
@@ -45,7 +46,7 @@ def missing_series(evidence: MonthEvidence, explained: np.ndarray) -> Iterator[D
     panel = evidence.completed
     if len(panel.months) <= evidence.new_months:
         return
-    there = np.isfinite(panel.counts) & ~panel.not_reported
+    there = arrived(panel)
     due = evidence.due & ~explained & regular(there, evidence.new_months) & ~panel.disrupted[:, -1]
     missing = due & ~there[:, -1]
     regions = evidence.names("region")
@@ -59,6 +60,11 @@ def missing_series(evidence: MonthEvidence, explained: np.ndarray) -> Iterator[D
             f"not believed: {names}.",
             "Load their counts when they have come. Names that have ended belong under [retired].",
         )
+
+
+def arrived(panel: Panel) -> np.ndarray:
+    """The cells with a count, other than a zero that is not believed."""
+    return np.isfinite(panel.counts) & ~panel.not_reported
 
 
 def regular(there: np.ndarray, new_months: int) -> np.ndarray:

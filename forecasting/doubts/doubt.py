@@ -1,6 +1,7 @@
 """A reason to think that a month's cases are wrong or unfinished."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +26,10 @@ class Doubt:
     seen: str
     remedy: str
     counts_key: str = ""  # accepting the doubt holds for these counts only
+
+
+def about_names(names: Iterable[str]) -> str:
+    return "\n".join(sorted(names))
 
 
 def key_of(counts: np.ndarray) -> str:

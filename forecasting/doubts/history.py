@@ -6,9 +6,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from forecasting.doubts.doubt import Doubt, key_of
+from forecasting.doubts.doubt import Doubt, about_names, key_of
 from forecasting.doubts.evidence import MonthEvidence, own_counts
-from forecasting.doubts.remedies import merge_lines, rename_lines, retire_lines
+from forecasting.doubts.remedies import if_merged, if_the_same, retire_lines
 from forecasting.listing import listed
 from forecasting.moves import Move, by_name, equal_rows, find_moves
 from forecasting.nowcast.run_day import without_later_reports
@@ -83,7 +83,7 @@ class IssuedHistory:
             remedy = "If the boundaries were redrawn, accept the month."
             if len(move.new) == 1 and going.isdisjoint(move.old):
                 remedy = self._joining(role, move, months[0])
-            yield Doubt("names", "\n".join(sorted([*move.old, *move.new])), seen, remedy)
+            yield Doubt("names", about_names([*move.old, *move.new]), seen, remedy)
 
     def _counted_twice(self, role: str) -> Iterator[Doubt]:
         gained = by_name(self._change().clip(lower=0), role)
@@ -96,7 +96,7 @@ class IssuedHistory:
             months = _months(gained.loc[[new]])
             yield Doubt(
                 "counted_twice",
-                "\n".join(sorted([old, new])),
+                about_names([old, new]),
                 f"{gained.loc[new].sum():,.0f} cases of {old} from {months[0]} to {months[-1]} are now also "
                 f"under {new}, so they would be counted twice.",
                 self._joining(role, Move((old,), (new,)), months[0]),
@@ -105,8 +105,8 @@ class IssuedHistory:
     def _joining(self, role: str, move: Move, month: pd.Period) -> str:
         (new,) = move.new
         if len(move.old) == 1 and new not in self._known(role):
-            return f"If they are the same, add this to casecast.toml:{rename_lines(role, {new: move.old[0]})}"
-        return f"If they were merged, add this to casecast.toml:{merge_lines(role, move.old, new, month)}"
+            return if_the_same(role, {new: move.old[0]})
+        return if_merged(role, move.old, new, month)
 
     def _known(self, role: str) -> set[str]:
         return set(self.evidence.earlier_counts.index.unique(role))

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forecasting.doubts.arrivals import regular
-from forecasting.doubts.doubt import Doubt
+from forecasting.doubts.arrivals import arrived, regular
+from forecasting.doubts.doubt import Doubt, about_names
 from forecasting.doubts.evidence import MonthEvidence
-from forecasting.doubts.remedies import merge_lines, rename_lines, retire_lines
+from forecasting.doubts.remedies import if_merged, if_the_same, rename_lines, retire_lines
 from forecasting.listing import listed
 
 ALIKE = 0.8  # of two spellings
@@ -42,7 +42,7 @@ class NameChanges:
     @cached_property
     def ended(self) -> list[str]:
         panel, due = self.evidence.now.panel, self.evidence.due
-        there = (np.isfinite(panel.counts) & ~panel.not_reported)[due]
+        there = arrived(panel)[due]
         there = pd.DataFrame(there).groupby(self._names[due]).any()
         ended = regular(there.to_numpy(), self.evidence.new_months) & ~there.iloc[:, -1]
         return [name for name in there.index[ended] if name not in self.settled]
@@ -88,8 +88,7 @@ class NameChanges:
             f"{new!r} begins with {self._cases([new]):,.0f} cases as {old!r} stops"
             for new, old in pairs.items()
         )
-        remedy = f"If they are the same, add this to casecast.toml:{rename_lines(self.role, pairs)}"
-        return self._doubt([*pairs, *pairs.values()], f"{seen}.", remedy)
+        return self._doubt([*pairs, *pairs.values()], f"{seen}.", if_the_same(self.role, pairs))
 
     def _succession(self, ended: list[str], begun: list[str]) -> Doubt | None:
         usual, cases = np.nansum(self._expected[np.isin(self._names, ended)]), self._cases(begun)
@@ -101,11 +100,9 @@ class NameChanges:
         )
         first = self._first_month(begun)
         if len(begun) == len(ended) == 1 and first > self._sums.columns[-1] - self.evidence.new_months:
-            remedy = "If they are the same, add this to casecast.toml:"
-            remedy += rename_lines(self.role, {begun[0]: ended[0]})
+            remedy = if_the_same(self.role, {begun[0]: ended[0]})
         elif len(begun) == 1:
-            remedy = "If they were merged, add this to casecast.toml:"
-            remedy += merge_lines(self.role, ended, begun[0], first)
+            remedy = if_merged(self.role, ended, begun[0], first)
         else:
             remedy = (
                 f'Put any that only have a new name under [rename.{self.role}s], as "new" = "old". '
@@ -119,8 +116,7 @@ class NameChanges:
         return self._doubt(
             [old, host],
             f"{old} stopped, and {host} has {self._cases([host]):,.0f} cases, as many as both together.",
-            "If they were merged, add this to casecast.toml:"
-            + merge_lines(self.role, [old], host, self._end([old])),
+            if_merged(self.role, [old], host, self._end([old])),
         )
 
     def _split(self, new: str) -> Doubt | None:
@@ -167,11 +163,11 @@ class NameChanges:
 
     def _end(self, names: list[str]) -> pd.Period:
         panel = self.evidence.now.panel
-        there = (np.isfinite(panel.counts) & ~panel.not_reported)[np.isin(self._names, names)]
+        there = arrived(panel)[np.isin(self._names, names)]
         return panel.months[there.any(axis=0)][-1] + 1
 
     def _doubt(self, names: list[str], seen: str, remedy: str) -> Doubt:
-        return Doubt("names", "\n".join(sorted(names)), seen, remedy)
+        return Doubt("names", about_names(names), seen, remedy)
 
 
 def _likeness(new: str, old: str, *, ended: bool) -> float:

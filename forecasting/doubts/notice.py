@@ -17,7 +17,7 @@ class Hold:
 
     @property
     def subject(self) -> str:
-        held = f"{'the correction of ' * self.issued}{self.month} is held"
+        held = f"the correction of {self.month} is held" if self.issued else f"{self.month} is held"
         return (
             f"casecast: {self.urgent[0][0]} needs attention, and {held}"
             if self.urgent
@@ -39,7 +39,7 @@ class Hold:
         what = f"The correction of {self.month}" if self.issued else f"The bulletin for {self.month}"
         paragraphs.append(f"{what} is held, and has been mailed to nobody.")
         paragraphs += [f"{doubt.seen} {doubt.remedy}" for doubt in self.doubts]
-        options = f" --month {self.month} --correct" * self.issued
+        options = f" --month {self.month} --correct" if self.issued else ""
         paragraphs.append(
             "It goes out with the first run that finds no doubt. To issue it as it is, which the bulletin "
             f"will say:\n\n{command}{options} --accept"

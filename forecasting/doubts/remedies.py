@@ -1,7 +1,7 @@
 """The lines of casecast.toml that settle a doubt about names."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
@@ -14,10 +14,15 @@ def retire_lines(role: str, names: Iterable[str], month: pd.Period) -> str:
     return _table(f"retired.{role}s", dict.fromkeys(names, str(month)))
 
 
-def merge_lines(role: str, old: Iterable[str], new: str, month: pd.Period) -> str:
+def if_the_same(role: str, names: Mapping[str, str]) -> str:
+    """`names` leads from each new name to its old one."""
+    return f"If they are the same, add this to casecast.toml:{rename_lines(role, names)}"
+
+
+def if_merged(role: str, old: Collection[str], new: str, month: pd.Period) -> str:
     """From that month on, the new name's own counts hold those of the old ones."""
-    old = list(old)
-    return rename_lines(role, dict.fromkeys(old, new)) + retire_lines(role, old, month)
+    lines = rename_lines(role, dict.fromkeys(old, new)) + retire_lines(role, old, month)
+    return f"If they were merged, add this to casecast.toml:{lines}"
 
 
 def _table(name: str, entries: Mapping[str, str]) -> str:

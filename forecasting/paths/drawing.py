@@ -62,11 +62,8 @@ class _Drawing:
         self.recipes = [recipes[one] for one in self.series]
         drawn = np.array([recipe.drawn for recipe in self.recipes])
         self.first = first = int(drawn.any(axis=0).argmax())
-        self.past, self.drawn, self.horizons = (
-            MONTHS_BACK - first,
-            drawn[:, first:],
-            self.recipes[0].horizons[first:],
-        )
+        self.past = MONTHS_BACK - first
+        self.drawn, self.horizons = drawn[:, first:], self.recipes[0].horizons[first:]
         rows = {one: row for row, one in enumerate(self.series)}
         self.parts = {
             row: np.array([rows[one] for one in r.parts]) for row, r in enumerate(self.recipes) if r.parts

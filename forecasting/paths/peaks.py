@@ -27,10 +27,6 @@ class PeakForecast:
     median_height: float
     frequencies: np.ndarray | None  # how often earlier seasons peaked in each; None without any
 
-    def chance_by(self, month: pd.Period) -> float:
-        """That the season has peaked in this month or before."""
-        return float(self.chances[: max(month.ordinal - self.first_month.ordinal + 1, 0)].sum())
-
     @property
     def likely_months(self) -> PeakMonths | None:
         """The fewest months in a row that probably hold the peak; None if that cannot be told."""

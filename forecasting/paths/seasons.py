@@ -35,8 +35,8 @@ def season_starts(known: Panel, declared: Mapping[str, int | None]) -> dict[str,
     """By disease: a month of the year, or None if it has no clear season."""
     diseases, repeated = np.array([one.disease for one in known.series]), known.repeats("region")
     # Whole calendar years are used where there are enough, so that a season moves at most once a year.
-    this_year = known.origin.month % 12
-    end = len(known.months) - this_year * (len(known.months) - this_year >= 12 * FEWEST_YEARS)
+    to_december = len(known.months) - known.origin.month % 12
+    end = to_december if to_december >= 12 * FEWEST_YEARS else len(known.months)
     months, cases = known.months[:end][-12 * MOST_YEARS :], known.usual_cases[:, :end][:, -12 * MOST_YEARS :]
     month_numbers, days = months.month.to_numpy(), months.days_in_month.to_numpy()
     starts = {}
@@ -71,8 +71,7 @@ def _trough(counts: np.ndarray, month_numbers: np.ndarray) -> int | None:
     profile = np.bincount(month, swings) / years
     unexplained = ((swings - profile[month]) ** 2).sum() / (len(swings) - 12)
     smooth = (np.roll(profile, 1) + profile + np.roll(profile, -1)) / 3
-    if np.ptp(smooth) < np.log(CLEAR_RATIO) or unexplained > (1 - CLEAR_EVIDENCE / len(swings)) * swings.var(
-        ddof=1
-    ):
+    may_be_chance = unexplained > (1 - CLEAR_EVIDENCE / len(swings)) * swings.var(ddof=1)
+    if np.ptp(smooth) < np.log(CLEAR_RATIO) or may_be_chance:
         return None
     return int(smooth.argmin()) + 1

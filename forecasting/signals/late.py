@@ -150,11 +150,12 @@ def _moved(then: Snapshot, now: Snapshot) -> np.ndarray:
     moved = np.zeros(now.panel.cases.shape, bool)
     if not changed & then.rows.keys():
         return moved
-    old, new = (
-        frame[frame.index.isin(changed) & ~snapshot.panel.is_total]
-        for snapshot in (then, now)
-        for frame in _counts(snapshot)[:1]
-    )
+
+    def changed_cases(snapshot: Snapshot) -> pd.DataFrame:
+        cases, _ = _counts(snapshot)
+        return cases[cases.index.isin(changed) & ~snapshot.panel.is_total]
+
+    old, new = changed_cases(then), changed_cases(now)
     names = pd.DataFrame(now.panel.series)
     for role in ROLES:
         had, has = (
