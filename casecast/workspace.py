@@ -53,7 +53,7 @@ class Workspace:
 
     def snapshot(self, month: pd.Period, load: int | None = None) -> Snapshot:
         """What was known of the month after a load; by default the newest."""
-        with self.store.connect():
+        with self.store.kept_open():
             load = last_load(self.store) if load is None else load
             snapshot = self._snapshots(last_change(self.store, load), month)
         return snapshot if snapshot.load == load else replace(snapshot, load=load)

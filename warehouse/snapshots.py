@@ -19,7 +19,7 @@ from warehouse.store import Store
 
 def read_newest_month(store: Store, retired: Retired) -> pd.Period | None:
     """None if no cases are loaded. A month that was accepted with few of its counts is the newest too."""
-    with store.connect():
+    with store.kept_open():
         spans, vouched_for = (
             store.read("series_spans"),
             [*issues.months(store), *doubts.accepted_months(store)],
@@ -58,7 +58,7 @@ def read_snapshot(
 ) -> Snapshot:
     """`lags` names the sources in the settings. The drivers and population of any other go unused."""
     then = {"load": load, "month": month.start_time.date()}
-    with store.connect():
+    with store.kept_open():
         rows, people = store.read_many("snapshot_cases", **then), store.read("snapshot_population", **then)
         monthly = store.read_many("snapshot_drivers", sources=list(lags), **then)
         daily = store.read_many("snapshot_daily_drivers", sources=list(lags), **then)

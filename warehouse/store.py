@@ -27,13 +27,18 @@ class Store:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """Within one connection, further ones are nearly free, so wrap a burst of queries in one."""
         path = self.path.absolute()
         try:
             with _further(path) if _HELD.get() == path else _attached(path) as connection:
                 yield connection
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise WarehouseError(f"The store {self.path} could not be used: {error}") from error
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For a burst of queries, since opening the file takes longer than most of them."""
+        with self.connect():
+            yield
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:

@@ -25,7 +25,7 @@ from warehouse.snapshots import read_last_month, read_newest_month
 
 def find_hold(workspace: Workspace, month: str | None = None, *, correct: bool = False) -> Hold | None:
     """Of the month that such a run would issue. One that stands, or is only looked back on, is not held."""
-    with workspace.store.connect():
+    with workspace.store.kept_open():
         return _find_hold(workspace, month, correct)
 
 
@@ -48,8 +48,9 @@ def _find_hold(workspace: Workspace, month: str | None, correct: bool) -> Hold |
 
 def failed_sources(workspace: Workspace) -> dict[str, str]:
     """The sources of cases whose last load failed, each with the reason."""
-    names = [TOTALS_SOURCE] * any(total.sum_of for total in workspace.settings.totals)
-    names += [source.name for source in workspace.settings.sources if source.kind == "cases"]
+    names = [source.name for source in workspace.settings.sources if source.kind == "cases"]
+    if any(total.sum_of for total in workspace.settings.totals):
+        names.append(TOTALS_SOURCE)
     loads = run_log.source_freshness(workspace.store)
     failed = loads[loads["source"].isin(names) & loads["status"].eq("failed")]
     return dict(zip(failed["source"], failed["message"], strict=True))

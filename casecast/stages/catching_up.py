@@ -29,7 +29,7 @@ class CatchingUp:
         if self.edition.version is None:
             return self.facts
         store = self.run.workspace.store
-        with store.connect():
+        with store.kept_open():
             readers = read_readership(store, self.edition, audience.name)
         late = tuple(news(self._late(readers.judged), readers.heard))
         if readers.last:

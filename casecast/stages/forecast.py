@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pandas as pd
+
 from casecast.console import say, warn
 from casecast.editions import find_edition
 from casecast.errors import CommandError, UsageError
@@ -34,15 +36,12 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     if not selected:
         raise UsageError(f"No series has a count in the twelve months up to {origin}.")
     # What an issue needed was all made before it, so with the same data its own fits speak for the rest.
-    settled = (
-        stands and edition.load >= last_change(workspace.store, snapshot.load) and engine.issued(selected)
+    same_data = stands and edition.load >= last_change(workspace.store, snapshot.load)
+    new = (
+        0
+        if same_data and engine.issued(selected)
+        else _compute(engine, origin, stands=stands, correct=correct)
     )
-    record = (
-        [] if settled else [key for one in record_origins(origin) for key in engine.planner.selected(one)]
-    )
-    # A month's revisions leave the past origins as they were forecast. A correction starts afresh.
-    refreshed = snapshot.panel.months if correct else [] if stands else [origin]
-    new = 0 if settled else engine.compute([*record, *selected], set(refreshed))
     stored = fits.latest(workspace.store, [origin])
     made = {key: stored[key] for key in selected}
     count = sum(key.model == ENSEMBLE and fit.status == "ok" for key, fit in made.items())
@@ -50,15 +49,24 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     report_failures(made)
     if not count:
         raise CommandError(f"No series could be forecast from {origin}, so the month is not issued.")
-    nowcaster = engine.planner.nowcaster
-    store_retrospective(run, nowcaster, sorted({key.origin for key in record}), refreshed)
     if issuing:
         _issue(run, engine.planner, made, stands)
     edition = read_edition(workspace.store, origin, newest=edition.newest)
     with reporting_progress(lambda: "Looking for signals"):
-        _assess(run, edition, nowcaster)
+        _assess(run, edition, engine.planner.nowcaster)
     with reporting_progress(lambda: "Storing the paths"):
         paths.keep_newest(workspace.store)
+
+
+def _compute(engine: Engine, origin: pd.Period, *, stands: bool, correct: bool) -> int:
+    """The month's fits and those of its record; returns how many were new."""
+    planner = engine.planner
+    record = [key for earlier in record_origins(origin) for key in planner.selected(earlier)]
+    # A month's revisions leave the past origins as they were forecast. A correction starts afresh.
+    refreshed = planner.snapshot.panel.months if correct else [] if stands else [origin]
+    new = engine.compute([*record, *planner.selected(origin)], set(refreshed))
+    store_retrospective(engine.run, planner.nowcaster, sorted({key.origin for key in record}), refreshed)
+    return new
 
 
 def _assess(run: Run, edition: Edition, nowcaster: Nowcaster) -> None:

@@ -13,7 +13,7 @@ from warehouse.snapshots import read_series
 def report(run: Run, month: str | None, audience: str | None = None) -> None:
     workspace = run.workspace
     readers = bulletins.chosen_audiences(workspace, audience)
-    with workspace.store.connect():
+    with workspace.store.kept_open():
         edition = find_edition(workspace, month)
         inputs, served = inputs_key(workspace, edition), audiences_served(workspace.store, edition)
     due = []

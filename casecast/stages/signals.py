@@ -18,7 +18,7 @@ def store_signals(run: Run, edition: Edition, known: Standing) -> None:
     if stored and edition.version:
         return
     snapshot = known.snapshot
-    with store.connect():
+    with store.kept_open():
         standing = fits.standing(
             store, edition.load, edition.run, [*record_origins(month), month], [ENSEMBLE]
         )

@@ -1,4 +1,4 @@
-"""The methods of five published studies, composed of learners and steps; see docs/study-models.md."""
+"""The methods of five published studies, composed of learners and steps; see docs/studies.md."""
 
 from forecasting.models.base import LocalModel
 from forecasting.models.ets import Ets
