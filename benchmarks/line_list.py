@@ -3,15 +3,13 @@
 python benchmarks/line_list.py [ROWS ...]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import measure
 
 from casecast.workspace import Workspace
 
@@ -38,24 +36,18 @@ def write_line_list(path: Path, rows: int) -> None:
         pd.DataFrame(chunk).to_csv(path, mode="a", header=first == 0, index=False)
 
 
-def measure(folder: Path, rows: int) -> str:
+def time_ingest(folder: Path, rows: int) -> str:
     write_line_list(folder / "cases.csv", rows)
     (folder / "casecast.toml").write_text(SETTINGS)
-    command = [sys.executable, "-c", "from casecast.cli import main; main()", "ingest", "-w", str(folder)]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    wall = time.perf_counter() - start
+    cost = measure("ingest", "-w", folder)
     with Workspace.open(folder).store.connect() as connection:
         [(loaded,)] = connection.execute("select sum(cases) from cases").fetchall()
-    if status or loaded != rows:
+    if loaded != rows:
         sys.exit(f"{loaded} of {rows} cases were loaded.")
-    peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    file_mb = (folder / "cases.csv").stat().st_size >> 20
-    cpu = usage.ru_utime + usage.ru_stime
-    return f"{rows:>11,} rows, {file_mb:>4} MB: {wall:6.1f} s wall, {cpu:6.1f} s CPU, {peak_mb:6,.0f} MB peak"
+    return f"{rows:,} rows, {(folder / 'cases.csv').stat().st_size >> 20} MB: {cost}"
 
 
 if __name__ == "__main__":
     for count in map(int, sys.argv[1:] or ["1000000", "10000000"]):
         with tempfile.TemporaryDirectory() as scratch:
-            print(measure(Path(scratch), count), flush=True)
+            print(time_ingest(Path(scratch), count), flush=True)

@@ -106,16 +106,19 @@ def loaded_state(store: Store) -> str:
 
 def stored(store: Store, load: int, datasets: Sequence[Dataset] = DATASETS) -> Stored:
     """The values as they stood after a load."""
+    if not load:
+        return {dataset: _typed(dataset, pd.DataFrame(columns=dataset.columns)) for dataset in datasets}
     values = {}
-    for dataset in datasets:
-        rows = pd.DataFrame(columns=dataset.columns)
-        if load:
-            with store.connect() as connection:
-                latest = connection.sql(f"from history.{dataset.name}_at({load:d})")
-                rows = latest.select(*dataset.columns).to_arrow_table().to_pandas(date_as_object=False)
-        types: dict[str, object] = {name: float for name in ("cases", "deaths", "population") if name in rows}
-        values[dataset] = rows.astype(types | {dataset.time: "datetime64[us]"})
+    with store.connect() as connection:
+        for dataset in datasets:
+            latest = connection.sql(f"from history.{dataset.name}_at({load:d})").select(*dataset.columns)
+            values[dataset] = _typed(dataset, latest.to_arrow_table().to_pandas(date_as_object=False))
     return values
+
+
+def _typed(dataset: Dataset, rows: pd.DataFrame) -> pd.DataFrame:
+    types = {name: "float" for name in ("cases", "deaths", "population") if name in rows}
+    return rows.astype(types | {dataset.time: "datetime64[us]"})
 
 
 def totals(store: Store, load: int) -> Totals:

@@ -23,9 +23,10 @@ def ingest(run: Run, source: str | None = None) -> None:
     if not sources:
         known = listed((one.name for one in workspace.settings.sources), 30) or "none"
         raise UsageError(f"{SETTINGS_FILE} has no source {source or 'in [[sources]]'}. It has: {known}.")
-    reader, earlier = loader(workspace, workspace.store), run_log.source_freshness(workspace.store)
+    reader = loader(workspace, workspace.store)
+    with workspace.store.connect():
+        last_reading, earlier = reader.last_reading(), run_log.source_freshness(workspace.store)
     told = dict(zip(earlier["source"], earlier["message"].fillna(""), strict=True))
-    last_reading = reader.last_reading()
     with reporting_progress(lambda: reader.doing):
         for intake in reader.intakes(sources):
             loads = [(reading.load, reading.changes) for reading in intake.readings]

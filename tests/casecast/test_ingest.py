@@ -7,7 +7,7 @@ from threading import Thread
 
 import pytest
 
-from tests.support.files import series, stored, table
+from tests.support.files import empty_store, series, stored, table
 from tests.support.workspaces import make_workspace
 
 HISTORY = table(series(range(100, 148)))
@@ -20,6 +20,8 @@ def source(name, kind, path, more=""):
 
 @pytest.fixture
 def ingest(tmp_path, casecast):
+    empty_store(tmp_path / "store/store.duckdb")
+
     def call(cases=HISTORY, *arguments, settings="", code=0):
         make_workspace(tmp_path, cases, forecast="", settings=settings)
         return casecast("ingest", "-w", tmp_path, *arguments, code=code).text

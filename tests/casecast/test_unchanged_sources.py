@@ -4,14 +4,16 @@ import os
 import shutil
 import time
 
+import pandas as pd
 import pytest
 import time_machine
 
 from casecast import patience
 from etl import unchanged
 from etl.files.source import FileSource
-from tests.support.files import series, stored, table
+from tests.support.files import empty_store, series, stored, table
 from tests.support.workspaces import make_workspace
+from warehouse import doubts
 
 TOTAL = '[[totals]]\nregion = "Both"\nsum_of = ["North", "South"]\n'
 CASES = table(series([10, "<5", 30]), series([1, 2, 3], "South"))
@@ -30,6 +32,7 @@ def reads(monkeypatch):
 @pytest.fixture
 def ingest(tmp_path, casecast):
     make_workspace(tmp_path, CASES, settings=TOTAL)
+    empty_store(tmp_path / "store/store.duckdb")
     return lambda code=0: casecast("ingest", "-w", tmp_path, code=code).text
 
 
@@ -71,6 +74,13 @@ def test_a_month_that_has_ended_since_is_loaded(tmp_path, ingest):
         with time_machine.travel(day):
             ingest()
         assert stored(tmp_path, NORTH) == [(cases,)]
+
+
+def test_zeros_that_a_person_has_vouched_for_since_are_loaded(tmp_path, ingest, monkeypatch):
+    make_workspace(tmp_path, table(series([50, 60, 40, 0, 0])))
+    assert "reaches 2020-03" in ingest()
+    monkeypatch.setattr(doubts, "accepted_months", lambda _: [pd.Period("2020-05")])
+    assert "reaches 2020-05" in ingest()
 
 
 def test_other_code_reads_again(tmp_path, ingest, reads, monkeypatch):

@@ -57,18 +57,13 @@ def everything(workspace):
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_history_stands_when_a_file_changes(tmp_path, change):
+def test_history_stands_when_a_file_changes_whether_or_not_the_guesses_were_kept(tmp_path, change):
     kind, settings, first, second = CHANGES[change]
     workspace = Reloaded(tmp_path, kind=kind)
     history = everything(workspace.load(first, **settings))
+    after_first = workspace.store.path.read_bytes()
     assert history.items() <= everything(workspace.load(second, **settings)).items()
-
-
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_source_of_the_release_is_guessed_in_agreement_with_its_history(tmp_path, change):
-    kind, settings, first, second = CHANGES[change]
-    workspace = Reloaded(tmp_path, kind=kind)
-    history = everything(workspace.load(first, **settings))
+    workspace.store.path.write_bytes(after_first)
     assert history.items() <= everything(workspace.forget().load(second, **settings)).items()
 
 

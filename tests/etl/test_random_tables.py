@@ -14,14 +14,16 @@ from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from etl.errors import SourceError
 from etl.files.cells import read_sheets
 from etl.files.layout import lay_out
 from etl.files.locate import File
+from etl.files.numbers import read_numbers
 from etl.files.records import observe
 from etl.files.settle import settle
 from etl.files.source import FileSource
 from etl.files.survey import survey
-from etl.files.table import find_table
+from etl.files.table import Table, find_table
 from etl.source import Context
 from tests.support.files import TODAY, load, series
 from tests.support.following import advised
@@ -134,3 +136,21 @@ def test_the_written_settings_are_all_that_the_reader_needs(tmp_path, seed):
     counts = observe(lay_out(find_table(sheet, obeyed)), date.today()).cases
     assert len(counts) == len(attempt.observations.cases)
     assert written.cumulative or counts.equals(attempt.observations.cases)
+
+
+@given(
+    st.lists(st.from_regex(r"-?[0-9]{1,4}(\.[0-9]{1,4})?|-999|NA|", fullmatch=True), min_size=1, max_size=4),
+    st.sampled_from(["cases", "population", "value"]),
+    st.sampled_from([None, ".", ","]),
+)
+@settings(max_examples=150)
+def test_the_quick_way_for_plain_numbers_reads_them_as_the_careful_one(texts, what, decimal):
+    def read(**marks):
+        source = FileSource(name="cases", kind="cases", path="data.csv", decimal=decimal, **marks)
+        column = Table("data.csv", source, pd.DataFrame({"n": texts}), pd.Series(range(len(texts))), 1, ",")
+        try:
+            return str(read_numbers(column, "n", what).tolist())
+        except SourceError as error:
+            return str(error)
+
+    assert read() == read(missing=["a mark that sends every cell the careful way"])

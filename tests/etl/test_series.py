@@ -25,6 +25,11 @@ def test_a_region_that_joins_years_later_has_no_zeros_before(tmp_path):
     assert load(tmp_path, table(counts), absent="zero").cases == counts
 
 
+@pytest.mark.parametrize("cell", ["", "NA"])
+def test_a_cell_without_a_count_is_missing(tmp_path, cell):
+    assert load(tmp_path, table(series([4, cell, 6]))).cases == series([4, None, 6])
+
+
 def test_a_marked_missing_value_does_not_become_zero(tmp_path):
     text = "month,Dengue\n2020-01,4\n2020-02,N/A\n2020-03,\n2020-04,5\n"
     assert load(tmp_path, text, region="North", absent="zero").cases == series([4, None, 0, 5])

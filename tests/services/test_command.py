@@ -9,6 +9,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from tests.support.files import stored
 from tests.support.replay import Reply
 from tests.support.service_bodies import oecd_table, open_meteo, pageviews
 from tests.support.workspaces import QUICK_FORECAST, case_table, make_workspace, query, seasonal_counts
@@ -25,8 +26,7 @@ def workspace(folder, server, entry, cases=None):
 
 def test_a_run_outlives_a_429_and_never_splices_two_scales(casecast, server, tmp_path):
     def daily_levels():
-        casecast("publish", "-w", tmp_path)
-        return query(tmp_path, "select distinct region, value / day(last_day(month)) from drivers")
+        return stored(tmp_path, "select distinct region, value / day(last_day(month)) from drivers")
 
     workspace(tmp_path, server, WIKIMEDIA)
     server.on("/per-article/", pageviews(lambda day: 100 * (day.year < 2024)))
@@ -49,8 +49,7 @@ def test_check_keeps_nothing_and_a_second_ingest_changes_nothing(casecast, serve
     assert not list(tmp_path.rglob("*.parquet"))
     casecast("ingest", "-w", tmp_path)
     assert "pulled: unchanged" in casecast("ingest", "-w", tmp_path).text
-    casecast("publish", "-w", tmp_path)
-    first = query(tmp_path, "select month, value, unit, kind from drivers order by month limit 1")
+    first = stored(tmp_path, "select month, value, unit, kind from drivers order by month limit 1")
     assert first == [(date(2023, 2, 1), 56, "mm", "weather")]
 
 
@@ -113,12 +112,11 @@ def test_recorded_weeks_days_and_years_become_months(casecast, server, responses
     server.on("/point", days)
     server.on("/v2/", responses / "worldbank/population_usa.json")
     casecast("ingest", "-w", tmp_path)
-    casecast("publish", "-w", tmp_path)
-    assert query(tmp_path, "select min(month), max(month) from cases") == [
+    assert stored(tmp_path, "select min(month), max(month) from cases") == [
         (date(2023, 5, 1), date(2024, 3, 1))
     ]
     firsts = "select min(month), arg_min(value, month) from drivers group by variable order by variable"
-    assert query(tmp_path, firsts) == [
+    assert stored(tmp_path, firsts) == [
         (date(2023, 12, 1), 336_755_052),
         (date(2024, 1, 1), pytest.approx(22, abs=1)),
     ]

@@ -6,8 +6,9 @@ import pytest
 
 from etl.boundaries import DOWNLOADED, read_boundaries
 from etl.errors import SourceError
+from tests.support.files import empty_store, stored
 from tests.support.replay import Reply
-from tests.support.workspaces import QUICK_FORECAST, query
+from tests.support.workspaces import QUICK_FORECAST
 
 # As servers give them from version 2.41.
 USER_ITEMS = {f"USER_ORGUNIT{kin}": {"organisationUnits": ["n"]} for kin in ("", "_CHILDREN")}
@@ -148,6 +149,7 @@ def weekly(values, item="den", unit="n"):
 @pytest.fixture
 def load(casecast, dhis2, server, tmp_path):
     """Each month of a region with its count and status, as the command loads it."""
+    empty_store(tmp_path / "store/store.duckdb")
 
     def call(*rows, settings="", region="North", **options):
         server.on("/api", analytics(*rows, **options))
@@ -155,9 +157,8 @@ def load(casecast, dhis2, server, tmp_path):
         text = f'[[sources]]\n{source}\ncases = {{ den = "Dengue" }}\n{settings}\n{QUICK_FORECAST}'
         (tmp_path / "casecast.toml").write_text(text)
         call.printed = casecast("ingest", "-w", tmp_path).text
-        casecast("publish", "-w", tmp_path)
         months = "select strftime(month, '%Y-%m'), cases, status from cases where region = ?"
-        return {month: (cases, status) for month, cases, status in query(tmp_path, months, region)}
+        return {month: (cases, status) for month, cases, status in stored(tmp_path, months, region)}
 
     return call
 

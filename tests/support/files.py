@@ -1,6 +1,9 @@
 """Loading files, through the command or with no store at all."""
 
+import tempfile
 from datetime import date
+from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
@@ -8,6 +11,7 @@ from casecast.workspace import Workspace
 from etl.advice import advise
 from etl.loading import Loader
 from etl.settings import DataSections
+from warehouse.migrations import migrate
 from warehouse.observations import CASES, DRIVERS, JUDGEMENTS
 from warehouse.store import Store
 
@@ -66,6 +70,21 @@ def table(*parts):
     """A long table of the results of `series`."""
     rows = [(*key, count) for part in parts for key, count in part.items()]
     return pd.DataFrame(rows, columns=["region", "disease", "month", "cases"])
+
+
+def empty_store(path):
+    """A copy of one that is made once, which saves each test the migrations."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(_empty_store())
+    return Store(path)
+
+
+@cache
+def _empty_store():
+    with tempfile.TemporaryDirectory() as folder:
+        migrate(store := Store(Path(folder) / "store.duckdb"))
+        with store.at_rest():
+            return store.path.read_bytes()
 
 
 def stored(folder, sql, *parameters):

@@ -8,10 +8,8 @@ import pandas as pd
 from etl.files.settings import as_line
 from etl.loading import Loader
 from etl.settings import DataSections
-from tests.support.files import TODAY, Loaded
+from tests.support.files import TODAY, Loaded, empty_store
 from warehouse import observations
-from warehouse.migrations import migrate
-from warehouse.store import Store
 
 
 def advised(message):
@@ -24,8 +22,7 @@ class Reloaded(Loaded):
 
     def __init__(self, folder, path="data.csv", kind="cases"):
         self.folder, self.source = folder, {"name": "source", "kind": kind, "path": path}
-        self.store = Store(folder / "store.duckdb")
-        migrate(self.store)
+        self.store = empty_store(folder / "store.duckdb")
 
     def load(self, content=None, **settings):
         if isinstance(content, pd.DataFrame):
@@ -36,10 +33,10 @@ class Reloaded(Loaded):
             )
         sections = DataSections.model_validate({"sources": [self.source | settings]})
         loader = Loader(sections, self.folder, self.folder, self.store, today=TODAY)
-        for intake in loader.intakes(sections.sources):
-            observations.record(
-                self.store, 1, [(r.load, r.changes) for r in intake.readings], intake.verdicts
-            )
+        with self.store.connect():
+            for intake in loader.intakes(sections.sources):
+                loads = [(reading.load, reading.changes) for reading in intake.readings]
+                observations.record(self.store, 1, loads, intake.verdicts)
         reading = intake.readings[0]
         self.stored, self.notes = loader.stored, "\n".join(reading.notes)
         self.error = reading.load.message if reading.failed else None
