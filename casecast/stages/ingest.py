@@ -24,8 +24,7 @@ def ingest(run: Run, source: str | None = None) -> None:
         known = listed((one.name for one in workspace.settings.sources), 30) or "none"
         raise UsageError(f"{SETTINGS_FILE} has no source {source or 'in [[sources]]'}. It has: {known}.")
     reader = loader(workspace, workspace.store)
-    with workspace.store.connect():
-        last_reading, earlier = reader.last_reading(), run_log.source_freshness(workspace.store)
+    last_reading, earlier = reader.last_reading(), run_log.source_freshness(workspace.store)
     told = dict(zip(earlier["source"], earlier["message"].fillna(""), strict=True))
     with reporting_progress(lambda: reader.doing):
         for intake in reader.intakes(sources):
