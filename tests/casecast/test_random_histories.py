@@ -9,8 +9,6 @@ from tests.support.clock import clock_off_by
 from tests.support.workspaces import query
 from tests.support.world import EVENTS, World
 
-STEPS = 7
-SEEDS = 0, 1, 2, 4, 5, 7
 BY_MONTH = "select strftime(month, '%Y-%m'), sum(cases) from cases where not is_total group by all"
 OF_THE_MONTH = (
     "select * exclude (issued, version, fit_id) from forecasts where origin = ? order by all",
@@ -20,21 +18,23 @@ OF_THE_MONTH = (
 )
 
 
-def test_the_seeds_play_every_event():
-    worlds = map(World, SEEDS)
-    assert {world.happen() for world in worlds for _ in range(STEPS)} == {event.__name__ for event in EVENTS}
-
-
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[pytest.mark.slow] * (seed > 0)) for seed in SEEDS]
+    ("seed", "events"),
+    [
+        pytest.param(0, [World.early_export, World.month_with_a_late_region, World.revision], id="usual"),
+        pytest.param(1, EVENTS, id="all", marks=pytest.mark.slow),
+    ],
 )
-def test_outputs_agree_with_the_truth_and_a_corrected_workspace_with_a_fresh_one(casecast, tmp_path, seed):
+def test_outputs_agree_with_the_truth_and_a_corrected_workspace_with_a_fresh_one(
+    casecast, run_forecast, tmp_path, seed, events
+):
     world, story = World(seed), []
     folder = world.write(tmp_path / "lived")
     casecast("run", "-w", folder)
-    for step in range(STEPS):
+    for step, event in enumerate(world.random.permutation(events)):
         month = world.month
-        story.append(world.happen())
+        world.happen(event)
+        story.append(event.__name__)
         written = sorted(folder.glob("bulletins/*/*.pdf"))
         if world.slip:
             casecast("run", "-w", world.write(folder, slipped=True), code=1)
@@ -53,8 +53,7 @@ def test_outputs_agree_with_the_truth_and_a_corrected_workspace_with_a_fresh_one
 
         if world.month == month:
             fresh = world.write(tmp_path / f"fresh-{step}")
-            for stage in "ingest", "forecast", "publish":
-                casecast(stage, "-w", fresh)
+            run_forecast(fresh)
             counts = "select * exclude (known_at) from cases order by all"
             assert query(folder, counts) == query(fresh, counts), story
             for view in OF_THE_MONTH:

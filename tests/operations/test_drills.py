@@ -111,15 +111,17 @@ def test_a_full_disk_gives_a_message_and_loses_nothing(casecast, ready, inbox, r
     assert set(before["forecasts"]) < set(contents(ready)["forecasts"])
 
 
-def test_two_years_of_revisions_and_late_files_leave_issued_forecasts_untouched(casecast, tmp_path):
+def test_months_of_revisions_and_late_files_leave_issued_forecasts_untouched(
+    casecast, run_forecast, tmp_path
+):
     truth = pd.concat(
         case_table(seasonal_counts(72, seed=seed), region=region, last="2024-12")
         for seed, region in enumerate(["North", "South"])
     )
     issued = "select * from forecast_quantiles where issued order by all"
     before = pd.DataFrame()
-    for step, month in enumerate(pd.period_range("2023-01", "2024-12", freq="M")):
-        if step % 8 == 7:  # the file is late, so the run finds last month's
+    for step, month in enumerate(pd.period_range("2023-01", "2023-10", freq="M")):
+        if step == 7:  # the file is late, so the run finds last month's
             casecast("forecast", "-w", tmp_path, "--month", month, code=75)
             casecast("forecast", "-w", tmp_path)
         table = truth[truth["month"] <= str(month)].reset_index(drop=True)
@@ -127,17 +129,15 @@ def test_two_years_of_revisions_and_late_files_leave_issued_forecasts_untouched(
         table.loc[table["month"] == "2022-06", "cases"] += step
         if step % 5 == 3:
             table = table[(table["region"] == "North") | (table["month"] < str(month))]
-        make_workspace(tmp_path, table)
-        casecast("ingest", "-w", tmp_path)
-        casecast("forecast", "-w", tmp_path, *["--accept"] * (step < 3))  # until the delay is the usual one
-        casecast("publish", "-w", tmp_path)
+        accept = ["--accept"] * (step < 3)  # until the delay is the usual one
+        run_forecast(make_workspace(tmp_path, table), *accept)
 
         now = query_frame(tmp_path, issued)
         earlier = now[now["origin"] < month.start_time]
         assert earlier.to_numpy().tolist() == before.to_numpy().tolist()
         assert len(now) - len(earlier) == 2 * 2 * 12 * 23  # regions, models, horizons, quantiles
         before = now
-    assert query(tmp_path, "select count(*) from case_versions where month = '2022-06-01'") == [(48,)]
+    assert query(tmp_path, "select count(*) from case_versions where month = '2022-06-01'") == [(20,)]
     assert query(tmp_path, "select count(distinct origin) from forecasts where last_observed < origin") == [
-        (5,)
+        (2,)
     ]

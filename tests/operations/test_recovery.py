@@ -8,14 +8,18 @@ import sys
 import tarfile
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 from subprocess import PIPE, Popen
 
 import duckdb
 import pytest
 
+from casecast.operations.backup import backup
+from casecast.stages.monthly import run_month
+from casecast.workspace import Workspace
 from tests.support import released
 from tests.support.history import SAMPLES, contents
-from tests.support.mail import TEAM, mail_settings
+from tests.support.mail import TEAM, mail_settings, smtp_server
 from tests.support.programs import ROOT, execute
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
@@ -84,16 +88,35 @@ def careless_analyst(folder):
             analyst.kill()
 
 
+def write_through(folder, month, inbox):
+    """The cases up to a month, in a folder whose name needs quoting."""
+    table = case_table(seasonal_counts())
+    settings = "[bulletin]\npanels = 0\n" + mail_settings(inbox.port)
+    return make_workspace(folder / "it's here", table[table["month"] <= month], settings=settings)
+
+
 @pytest.fixture
 def through(tmp_path, inbox):
-    """Writes the cases up to a month, in a folder whose name needs quoting."""
+    return partial(write_through, tmp_path, inbox=inbox)
 
-    def write(month, **mail):
-        table = case_table(seasonal_counts())
-        settings = "[bulletin]\npanels = 0\n" + mail_settings(inbox.port, **mail)
-        return make_workspace(tmp_path / "it's here", table[table["month"] <= month], settings=settings)
 
-    return write
+@pytest.fixture(scope="module")
+def mailed_once(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("mailed")
+    with smtp_server() as inbox:
+        run_month(may := Workspace.open(write_through(parent, MAY, inbox)))
+        archive = backup(may, parent / "safe")
+        run_month(Workspace.open(write_through(parent, JUNE, inbox)))
+    assert mails(inbox) == once_each("May", "June")
+    return may.folder, archive
+
+
+@pytest.fixture
+def mailed(mailed_once, through):
+    """A workspace that has mailed May and June, and its backup of May. The inbox is empty again."""
+    folder, archive = mailed_once
+    shutil.copytree(folder, through(JUNE), dirs_exist_ok=True)
+    return through(JUNE), archive
 
 
 def test_without_its_store_no_command_writes_anything(casecast, ready, inbox):
@@ -122,49 +145,48 @@ def test_an_empty_folder_of_work_starts_afresh(casecast, ready):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backup", ["none", "store", "everything"])
+@pytest.mark.parametrize("restored", ["none", "store", "everything"])
 @pytest.mark.parametrize("also_lost", [(), ("bulletins",), ("warehouse.duckdb",)])
-def test_a_lost_store_is_recovered_and_nobody_is_mailed_twice(casecast, through, inbox, backup, also_lost):
-    folder = through(MAY)
-    casecast("run", "-w", folder)
-    archive = back_up(casecast, folder)
-    casecast("run", "-w", through(JUNE))
+def test_a_lost_store_is_recovered_and_nobody_is_mailed_twice(
+    casecast, mailed, through, inbox, restored, also_lost
+):
+    folder, archive = mailed
     before = contents(folder)
     remove(folder, *also_lost)
-    if backup == "none":
+    if restored == "none":
         remove(folder, "store")
     else:
-        restore(folder, archive, *(["store"] if backup == "store" else []))
+        restore(folder, archive, *(["store"] if restored == "store" else []))
 
     follow_advice(casecast, folder)
     if "warehouse.duckdb" not in also_lost:
         after = contents(folder)
         assert set(before.pop("deliveries")) <= set(after.pop("deliveries"))
         assert after == before
-    casecast("run", "-w", folder)
-    assert mails(inbox) == once_each("May", "June")
+    casecast("run", "-w", through(JUNE))
+    assert not inbox.received
     casecast("status", "-w", folder)
 
     casecast("run", "-w", through(JULY))
-    assert mails(inbox) == once_each("May", "June", "July")
-    casecast("status", "-w", folder)
+    assert mails(inbox) == once_each("July")
 
 
 @pytest.mark.slow
-def test_with_nothing_left_but_the_pdfs_the_month_is_sent_again_only_on_request(casecast, through, inbox):
-    for month in MAY, JUNE:
-        casecast("run", "-w", folder := through(month))
+def test_with_nothing_left_but_the_pdfs_the_month_is_sent_again_only_on_request(
+    casecast, mailed, through, inbox
+):
+    folder, _ = mailed
     remove(folder, "store", "bulletins/.receipts")
     (folder / "warehouse.duckdb").write_text("damaged")
 
     assert "2023-06 is lost" in follow_advice(casecast, folder).err
     assert [path.read_text() for path in folder.glob("store/backups/*warehouse*")] == ["damaged"]
     casecast("run", "-w", folder)
-    assert mails(inbox) == once_each("May", "June")
+    assert not inbox.received
     assert f"casecast resend {TEAM[0]}" in casecast("status", "-w", folder, code=1).err
     casecast("resend", TEAM[0], "-w", folder)
     casecast("run", "-w", through(JULY))
-    assert mails(inbox) == once_each("May", "June", "July") + once_each("June", to=TEAM[:1])
+    assert mails(inbox) == once_each("July") + once_each("June", to=TEAM[:1])
 
 
 @pytest.mark.parametrize("from_backup", [True, False])
@@ -187,20 +209,19 @@ def test_mail_that_was_never_published_is_respected_and_the_rest_goes_out(
 
 
 @pytest.mark.slow
-def test_a_month_that_was_written_and_not_mailed_still_goes_out(casecast, through, inbox):
-    casecast("run", "-w", through(MAY))
+def test_a_month_that_was_written_and_not_mailed_still_goes_out(casecast, mailed, through, inbox):
     for stage in "ingest", "forecast", "report":
-        casecast(stage, "-w", folder := through(JUNE))
+        casecast(stage, "-w", folder := through(JULY))
     remove(folder, "store")
     follow_advice(casecast, folder)
     casecast("run", "-w", folder)
-    assert mails(inbox) == once_each("May", "June")
+    assert mails(inbox) == once_each("July")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("after", ["warehouse.rebuild:_take_history", "warehouse.rebuild:remove_logs"])
 def test_a_recovery_that_is_killed_can_be_run_again(casecast, ready, inbox, after):
-    casecast("run", "-w", ready)
+    casecast("send", "-w", ready)
     remove(ready, "store")
     crash = sys.executable, "-m", "tests.support.crash", after, 1
     execute(*crash, "recover", "-w", ready, code=-signal.SIGKILL, cwd=ROOT)

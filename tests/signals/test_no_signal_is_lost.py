@@ -1,5 +1,6 @@
 """Several months through the command, with a real mail server."""
 
+import shutil
 import tarfile
 
 import duckdb
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.stages.monthly import run_month
+from casecast.workspace import Workspace
 from tests.support import released
 from tests.support.bulletins import page_one, pdf_pages
 from tests.support.districts import (
@@ -31,13 +34,26 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def office(tmp_path, casecast):
+def office(tmp_path, casecast, inbox):
+    return Department(tmp_path / "office", inbox, casecast)
+
+
+@pytest.fixture(scope="module")
+def may(tmp_path_factory):
     with smtp_server() as inbox:
-        yield Department(tmp_path / "office", inbox, casecast)
+        office = Department(tmp_path_factory.mktemp("may"), inbox, None)
+        run_month(Workspace.open(office.export(MAY)))
+    assert "No signals" in text_of(office.last_mail())
+    return office.folder
 
 
-def test_cases_added_to_an_earlier_month_are_announced_once(office):
-    assert "No signals" in office.run(MAY)
+@pytest.fixture
+def after_may(office, may):
+    """The office has mailed a quiet May."""
+    shutil.copytree(may, office.folder)
+
+
+def test_cases_added_to_an_earlier_month_are_announced_once(office, after_may):
     office.counts["Kelby", "Cholera", APRIL] = 2
     mail = office.run(JUNE)
     told = "Late report of a signal Cholera in Kelby: 2 cases in April 2024 (every case matters)."
@@ -62,8 +78,7 @@ def test_cases_added_to_an_earlier_month_are_announced_once(office):
     assert "Cholera in Kelby: 9 cases in April" in office.run(SEPTEMBER)
 
 
-def test_a_late_districts_case_is_announced_and_only_what_was_announced_ends(office):
-    office.run(MAY)
+def test_a_late_districts_case_is_announced_and_only_what_was_announced_ends(office, after_may):
     office.counts.loc["Norwick", :, JUNE] = np.nan
     office.counts["Kelby", "Cholera", JUNE] = 3
     assert "Cholera in Kelby: every case matters" in office.run(JUNE)
@@ -93,8 +108,7 @@ def test_a_source_that_was_behind_brings_its_signal_later(office):
         assert "doubts" not in mail
 
 
-def test_a_held_month_that_is_overtaken_loses_no_signal(office):
-    office.run(MAY)
+def test_a_held_month_that_is_overtaken_loses_no_signal(office, after_may):
     whole = office.counts.copy()
     office.counts.loc[:, "Malaria", JUNE] = 40
     whole["Kelby", "Cholera", JUNE] = office.counts["Kelby", "Cholera", JUNE] = 2
@@ -103,8 +117,7 @@ def test_a_held_month_that_is_overtaken_loses_no_signal(office):
     assert "Cholera in Kelby: 2 cases in June 2024" in office.run(JULY)
 
 
-def test_a_correction_with_the_whole_month_drops_the_doubt(office):
-    office.run(MAY)
+def test_a_correction_with_the_whole_month_drops_the_doubt(office, after_may):
     whole = office.counts.copy()
     office.counts.loc[:, "Malaria", JUNE] = 40
     assert "far below what was expected" in office.run(JUNE, "--accept")
@@ -148,9 +161,16 @@ def test_each_audience_hears_what_did_not_reach_it(office):
         assert ("Ended this month" in pdf_pages(office.attached("application/pdf", reader))[0]) == ended
 
 
+def test_an_audience_hears_of_late_signals_in_its_own_regions_only(office, after_may):
+    office.audience = 'regions = ["Kelby"]'
+    office.counts["Kelby", "Cholera", APRIL] = office.counts["Marlow", "Cholera", APRIL] = 2
+    mail = office.run(JUNE)
+    assert "Cholera in Kelby: 2 cases in April 2024" in mail
+    assert "Marlow" not in mail + office.attached("text/csv").read_text() + page_one(office.folder)
+
+
 @pytest.mark.parametrize("mailed", [False, True])
-def test_a_correction_counts_as_told_only_if_it_was_mailed(office, mailed):
-    office.run(MAY)
+def test_a_correction_counts_as_told_only_if_it_was_mailed(office, after_may, mailed):
     before = office.counts["Kelby", "Malaria", MAY]
     office.counts["Kelby", "Malaria", MAY] = 900
     office.run(MAY, "--correct", *["--mail-correction"] * mailed)
@@ -174,8 +194,7 @@ def test_without_a_mail_server_the_written_bulletin_is_what_was_told(office, cas
         office.counts["Marlow", "Cholera", APRIL] = 1
 
 
-def test_what_bulletins_without_late_reports_let_pass_is_made_up_for(office):
-    office.run(MAY)
+def test_what_bulletins_without_late_reports_let_pass_is_made_up_for(office, after_may):
     office.counts["Kelby", "Cholera", APRIL] = office.counts["Marlow", "Cholera", JUNE] = 2
     office.run(JUNE)
     with duckdb.connect(office.folder / "store/store.duckdb") as store:  # as schema 1 leaves it

@@ -36,20 +36,24 @@ class Province:
         self.folder, self.casecast, self.inbox = folder, casecast, inbox
         self.settings, self.in_source, self.drop_folder = "", "", False
 
-    def run(self, cases=None, *options, code=0):
-        """With a new export, if there is one."""
-        self.cases = self.cases if cases is None else cases
+    def run(self, cases, *options, code=0):
+        return self.casecast("run", "-w", self.write(cases), *options, code=code).text
+
+    def review(self, cases):
+        """A run up to the point where the month is held or not."""
+        self.casecast("ingest", "-w", self.write(cases))
+        self.casecast("review", "-w", self.folder)
+
+    def write(self, cases):
         common = f'[schedule]\noperator = ["{OPERATOR}"]\nmonths_behind = 12\n[bulletin]\npanels = 0\n'
         settings = f"{self.settings}\n{common}{mail_settings(self.inbox.port, to=[READER])}"
-        make_workspace(self.folder, self.cases, forecast=f"{self.in_source}\n{FORECAST}", settings=settings)
+        make_workspace(self.folder, cases, forecast=f"{self.in_source}\n{FORECAST}", settings=settings)
         if self.drop_folder:
             (self.folder / "drop").mkdir(exist_ok=True)
-            (self.folder / "cases.csv").rename(
-                self.folder / "drop" / f"cases-{self.cases['month'].max()}.csv"
-            )
+            (self.folder / "cases.csv").rename(self.folder / "drop" / f"cases-{cases['month'].max()}.csv")
             toml = self.folder / "casecast.toml"
             toml.write_text(toml.read_text().replace('"cases.csv"', '"drop"'))
-        return self.casecast("run", "-w", self.folder, *options, code=code).text
+        return self.folder
 
     def status(self):
         """Its complaints, apart from the one that these months of long ago are overdue."""

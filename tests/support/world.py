@@ -30,13 +30,10 @@ class World:
         self.store_lost = False
         self.unfilled = 0  # months of zeros at the export's end
 
-    def happen(self):
-        """One event, by its name."""
+    def happen(self, event):
         self.clock, self.slip, self.store_lost = timedelta(), None, False
         self.unfilled = 0
-        event = EVENTS[self.random.integers(len(EVENTS))]
         event(self)
-        return event.__name__
 
     def new_month(self):
         self.month, self.late = self.month + 1, set()
