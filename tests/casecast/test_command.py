@@ -8,6 +8,8 @@ import pytest
 from forecasting.models.registry import MODELS
 from tests.support.workspaces import case_table, make_workspace, seasonal_counts
 
+MAIL = '[mail]\nhost = "127.0.0.1"\n'
+
 
 @pytest.mark.parametrize(
     ("settings", "named"),
@@ -20,10 +22,14 @@ from tests.support.workspaces import case_table, make_workspace, seasonal_counts
         ("[models.xgboost_pooled]\ntree = 5", "models.xgboost_pooled.tree: no such setting"),
         ("[models.mine]\ntrees = 5", "models.mine"),
         ('[[disruptions]]\nfirst = "2020-1"\nlast = "2022-12"', "disruptions[1].first"),
-        ('[mail]\nhost = "localhost"\npassword = "hunter2"', "mail.password"),
         ("[signals]\nalpha = 5", "signals.alpha"),
         ("[signals]\nthresholds = {Flu = -1}", "signals.thresholds.Flu"),
         ("[signals]\nx = 1", "signals.x"),
+        (f'{MAIL}sender = "nobody"', "mail.sender"),
+        (f'{MAIL}sender = "a@example.org, b@example.org"', "mail.sender"),
+        (f'{MAIL}sender = "a@example.org\\nBcc: b@example.org"', "mail.sender"),
+        (f'{MAIL}sender = "a@example.org"\nsecurity = "ssl"', "mail.security"),
+        (f'{MAIL}sender = "a@example.org"\npassword = "hunter2"', "mail.password: no such setting"),
         ("[forecast", "line"),
     ],
 )

@@ -21,7 +21,7 @@ OF_THE_MONTH = (
 @pytest.mark.parametrize(
     ("seed", "events"),
     [
-        pytest.param(0, [World.early_export, World.month_with_a_late_region, World.revision], id="usual"),
+        pytest.param(0, [World.month_with_a_late_region, World.revision], id="usual"),
         pytest.param(1, EVENTS, id="all", marks=pytest.mark.slow),
     ],
 )

@@ -1,8 +1,6 @@
 import email
 import email.policy
 
-import pytest
-
 from tests.support.mail import TEAM, attachment, mail_settings
 from tests.support.programs import free_port
 from tests.support.workspaces import QUICK_FORECAST, case_table, make_workspace, query, seasonal_counts
@@ -146,21 +144,3 @@ def test_a_bulletin_waits_for_approval_of_its_content(casecast, ready, inbox):
     renamed = '[bulletin]\nplace = "Elsewhere"\n' + mail_settings(inbox.port, audience=approval)
     assert "held" in casecast("run", "-w", make_workspace(ready, settings=renamed)).out
     assert inbox.recipients == [TEAM[0]]
-
-
-@pytest.mark.parametrize(
-    ("setting", "complaint"),
-    [
-        ('sender = "nobody"', "mail.sender"),
-        ('sender = "a@example.org, b@example.org"', "mail.sender"),
-        ('sender = "a@example.org\\nBcc: b@example.org"', "mail.sender"),
-        ('sender = "a@example.org"\npassword = "hunter2"', "mail.password: no such setting"),
-        ('sender = "a@example.org"\nsecurity = "ssl"', "mail.security"),
-    ],
-)
-def test_wrong_mail_settings_get_one_line(casecast, tmp_path, setting, complaint):
-    make_workspace(tmp_path, settings=f'[mail]\nhost = "127.0.0.1"\n{setting}')
-    outcome = casecast("send", "-w", tmp_path, code=2)
-    assert complaint in outcome.err
-    assert outcome.err.count("\n") == 1
-    assert "hunter2" not in outcome.text

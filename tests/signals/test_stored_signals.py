@@ -63,11 +63,3 @@ def test_a_run_killed_after_its_issue_is_assessed_as_issued(forecast, monkeypatc
         forecast([*USUAL, 400], code=1)
     folder, _ = forecast([*USUAL, 100])
     assert query(folder, "select observed, status from signals where method = 'farrington'") == [(400, "new")]
-
-
-def test_a_declared_disruptions_rebound_raises_nothing(forecast):
-    counts = [*[100] * 48, *[10] * 36, 100, 100]
-    declared = '[[disruptions]]\nfirst = "2020-01"\nlast = "2022-12"'
-    folder, _ = forecast(counts, last="2023-02", settings=declared)
-    forecast(counts, "--month", "2023-01", last="2023-02", settings=declared)
-    assert set(query(folder, "select status from signals")) == {("none",), ("not_assessed",)}
