@@ -165,7 +165,7 @@ def test_an_audience_hears_of_late_signals_in_its_own_regions_only(office, after
     office.audience = 'regions = ["Kelby"]'
     office.counts["Kelby", "Cholera", APRIL] = office.counts["Marlow", "Cholera", APRIL] = 2
     mail = office.run(JUNE)
-    assert "Cholera in Kelby: 2 cases in April 2024" in mail
+    assert "Cholera: 2 cases in April 2024" in mail
     assert "Marlow" not in mail + office.attached("text/csv").read_text() + page_one(office.folder)
 
 
