@@ -34,7 +34,7 @@ def test_a_public_class_name_has_one_meaning():
 
 def test_only_the_warehouse_runs_sql():
     runs_sql = re.compile(
-        r"store\.(read|read_months|value|write|connect|transaction)\(|\.execute\(|query_text"
+        r"store\.(read\w*|value|write|transaction)\(|\.connect\(\) as|\.execute\(|query_text"
     )
     others = sources(*(package for package in PACKAGES if package != "warehouse"))
     assert [name for name, text in others.items() if runs_sql.search(text)] == []
