@@ -26,13 +26,15 @@ def exporting(published: Path) -> Iterator[Connection]:
             ) from None
 
 
+def view_names(connection: Connection) -> list[str]:
+    return list(connection.execute(query_text("dictionary_columns")).df()["view"].unique())
+
+
 def export_view(
     connection: Connection, folder: Path, file_format: str, view: str, *, issued_only: bool
 ) -> None:
     columns = connection.execute(query_text("dictionary_columns")).df()
     types = columns[columns["view"] == view].set_index("name")["type"]
-    if types.empty:
-        raise WarehouseError(f"No view is named {view!r}. There are: {', '.join(columns['view'].unique())}.")
     selected = ", ".join(
         f'as_text("{name}") as "{name}"' if (file_format, kind) == ("csv", "VARCHAR") else f'"{name}"'
         for name, kind in types.items()

@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from warehouse.errors import WarehouseError
+from warehouse.scripts import SQL
 
 PUBLISHED_FILE = "warehouse.duckdb"
 
@@ -21,6 +22,10 @@ def open_published(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             yield connection
     except duckdb.Error as error:
         raise WarehouseError(str(error)) from None
+
+
+def example_queries() -> dict[str, str]:
+    return {path.stem: path.read_text(encoding="utf-8") for path in sorted(SQL.glob("examples/*.sql"))}
 
 
 def run_query(path: Path, query: str) -> Iterator[tuple[object, ...]]:

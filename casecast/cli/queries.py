@@ -26,20 +26,30 @@ class QueryCommand(TyperCommand):
 
 @app.command(cls=QueryCommand)
 def sql(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="SQL in DuckDB's dialect.")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="SQL in DuckDB's dialect.")] = "",
+    example: Annotated[str | None, typer.Option(metavar="NAME", help="Run this example query.")] = None,
     folder: Folder = HERE,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every row as CSV.")] = False,
 ) -> None:
     """Query the published warehouse."""
     from casecast.console import show_result, warn
-    from warehouse.published import PUBLISHED_FILE, run_query
+    from casecast.errors import UsageError
+    from warehouse.published import PUBLISHED_FILE, example_queries, run_query
 
+    examples = example_queries()
+    if example in examples and not query:
+        query = examples[example]
+    elif example or not query.strip():
+        raise UsageError(f"Give either a query, or --example with one of: {', '.join(examples)}.")
     rows = run_query(folder / PUBLISHED_FILE, query)
     if as_csv:
         csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
     elif header := next(rows, None):
-        show_result(header, islice(rows, ROWS_SHOWN))
-        if next(rows, None):
+        shown = list(islice(rows, ROWS_SHOWN))
+        show_result(header, shown)
+        if not shown:
+            warn("No rows.")
+        elif next(rows, None):
             warn(f"These are the first {ROWS_SHOWN} rows; --csv prints them all.")
 
 

@@ -9,7 +9,7 @@ from casecast.console import progress
 from casecast.errors import UsageError
 from casecast.workspace import Workspace
 from warehouse import hubverse
-from warehouse.export import USUAL_VIEWS, export_view, exporting
+from warehouse.export import USUAL_VIEWS, export_view, exporting, view_names
 
 
 def export(
@@ -22,6 +22,9 @@ def export(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not empty. Name a new folder.")
     with exporting(workspace.published) as connection:
+        known = view_names(connection)
+        if unknown := set(views) - set(known):
+            raise UsageError(f"No view is named {min(unknown)!r}. There are: {', '.join(known)}.")
         folder.mkdir(parents=True, exist_ok=True)
         try:
             if file_format == "hubverse":

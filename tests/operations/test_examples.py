@@ -34,6 +34,16 @@ def test_every_example_is_tested_and_documented():
     )
 
 
+def test_the_command_runs_an_example_by_name(casecast, with_history):
+    def sql(*arguments, code=0):
+        return casecast("sql", "-w", with_history, *arguments, code=code)
+
+    assert len(sql("--example", "revisions", "--csv").out.splitlines()) == 3
+    assert "No rows" in sql("from cases where false").err
+    for wrong in [""], ["--example", "revision"], ["--example", "revisions", "from cases"]:
+        assert "best_model" in sql(*wrong, code=2).err
+
+
 def test_best_model(example, view):
     scores = view("forecast_errors").pivot_table("log_wis", ["horizon", "region", "origin"], "model")
     scores = scores.dropna(subset=["ensemble", "seasonal_naive"])

@@ -1,5 +1,6 @@
 import json
 
+import duckdb
 import hubdata
 import pandas as pd
 import pytest
@@ -80,5 +81,8 @@ def test_an_export_replaces_nothing_and_a_failed_one_leaves_nothing(casecast, is
     assert "not empty" in casecast("export", issued, "-w", issued, code=2).err
     assert (issued / "cases.csv").read_bytes() == before
 
-    assert "No view is named" in casecast("export", "--view", "cases; drop", "-w", issued, code=1).err
+    assert "No view is named" in casecast("export", "--view", "cases; drop", "-w", issued, code=2).err
+    with duckdb.connect(issued / "warehouse.duckdb") as connection:
+        connection.execute("create or replace view loads as select error('broken') as source")
+    casecast("export", "--view", "cases", "--view", "loads", "-w", issued, code=1)
     assert not list(issued.glob("exports/*"))
