@@ -1,7 +1,7 @@
 """What the data cannot settle, and the user must decide."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 import pandas as pd
@@ -12,6 +12,7 @@ from etl.names import among
 from etl.notes import describe_total
 from etl.settings import DataSections
 from etl.vocabulary import plain
+from forecasting.doubts.remedies import if_the_same
 from forecasting.listing import listed
 from forecasting.totals import ROLES, Total, Totals
 from warehouse.observations import CASES, DRIVERS, EVERY_REGION, JUDGEMENTS, POPULATION, TOTALS_SOURCE, Stored
@@ -23,9 +24,9 @@ _SAME_LEVEL, _CHANCE = 3, 3  # a renamed series stays within this factor, give o
 
 
 def advise(
-    stored: Stored, totals: Totals, settings: DataSections, blanks: Mapping[str, pd.DataFrame]
+    before: Stored, stored: Stored, totals: Totals, settings: DataSections, blanks: Mapping[str, pd.DataFrame]
 ) -> Iterator[str]:
-    """`blanks` has, by source, the months that it lists without a count."""
+    """`stored` is what a load would make of `before`. `blanks` has, by source, the months without a count."""
     cases = stored[CASES][stored[CASES]["source"] != TOTALS_SOURCE].dropna(subset="cases")
     for source in settings.sources:
         if source.absent is None and source.name in blanks:
@@ -34,7 +35,7 @@ def advise(
             yield from _absent_rows(listed_months, source.name)
     for role in ROLES:
         yield from _undeclared([total for total in totals.of(role).values() if total.basis != "declared"])
-        yield from _renamed(cases, role)
+        yield from _renamed(cases, role, set(before[CASES][role].unique()))
     yield from _stopped(cases, stored[JUDGEMENTS])
     if len(cases):
         yield from _unmatched(stored, settings)
@@ -90,8 +91,29 @@ def _stopped(cases: pd.DataFrame, judged: pd.DataFrame) -> Iterator[str]:
         yield f"{disease} has only zeros, after high counts, in {places}. Ask if it is still reported there."
 
 
-def _renamed(cases: pd.DataFrame, role: str) -> Iterator[str]:
-    """A name that ends as another begins, and is much like it or has about its counts."""
+def _renamed(cases: pd.DataFrame, role: str, loaded: Collection[str]) -> Iterator[str]:
+    """A name that was in use until lately stays, as in the review of a month. Else the present one does."""
+    lately = cases["month"].max() - pd.DateOffset(years=1)
+    successions = list(_successions(cases, role))
+    for keeps_old in True, False:
+        found = [(o, n, last) for o, n, last in successions if (o in loaded and last > lately) == keeps_old]
+        if not found:
+            continue
+        old, new, last = found[0]
+        seen = f"{old} ends in {last:%Y-%m}, and {new} begins then."
+        if found[1:]:
+            seen += f" The same goes for {len(found) - 1} more; take only the lines that are right."
+        if keeps_old:
+            seen += (
+                " The old name keeps its forecasts and audiences, and "
+                f"{as_toml(old)} = {as_toml(new)} under [bulletin.names.en] prints the new one."
+            )
+        lines = {new: old for old, new, _ in found} if keeps_old else {old: new for old, new, _ in found}
+        yield f"{seen} {if_the_same(role, lines)}\n"
+
+
+def _successions(cases: pd.DataFrame, role: str) -> Iterator[tuple[str, str, pd.Timestamp]]:
+    """A name, one that begins as it ends and is much like it or has about its counts, and its last month."""
     monthly = cases.groupby([role, "month"])["cases"].sum().reset_index()
     spans = monthly.groupby(role)["month"].agg(["min", "max"])
     opening, closing = (
@@ -106,10 +128,7 @@ def _renamed(cases: pd.DataFrame, role: str) -> Iterator[str]:
             # Places are given wholly new names. A disease that takes another's line in a form is another.
             only_heir = role == "region" and len(ended) == len(begun) == 1
             if likeness == 1 or (carries_on and (likeness >= _ALIKE or only_heir)):
-                yield (
-                    f"{old} ends in {last:%Y-%m}, and {new} begins then. If it was renamed, "
-                    f"add {as_toml(old)} = {as_toml(new)} under [rename.{role}s]."
-                )
+                yield old, new, last
 
 
 def _likeness(one: str, other: str) -> float:

@@ -18,7 +18,7 @@ from etl.files.source import FileSource
 from etl.judge.grid import Grid
 from etl.judge.totals import find_totals
 from etl.judge.verdicts import verdicts_on
-from etl.notes import kept_counts, odd_values, verdict_notes, withdrawals
+from etl.notes import kept_counts, odd_values, replaced_months, verdict_notes, withdrawals
 from etl.prepare import Extract, prepare
 from etl.settings import DataSections
 from etl.source import Context, Observations, Region, Source
@@ -207,7 +207,8 @@ class Loader:
         finer = None if extract.finer is None else spelt_as_before(CASES, extract.finer, cases)
         load = replace(load, status="loaded" if any(changes) else "unchanged", last_month=last, finer=finer)
         lasting = (*extract.notes, *kept_counts(extract, cases))
-        notes = [*lasting, *withdrawals(changes), *odd_values(extract, changes)]
+        notes = [*replaced_months(changes, self.before[CASES]), *lasting, *withdrawals(changes, cases)]
+        notes += odd_values(extract, changes)
         return Reading(load, changes, claim.reselected, lasting=lasting).with_notes(notes)
 
     def _fetch(self, source: Source, key: str, memory: str | None) -> tuple[Extract, Claim]:

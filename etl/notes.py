@@ -11,6 +11,8 @@ from forecasting.listing import listed
 from forecasting.totals import Total
 from warehouse.observations import CASES, DRIVERS, Change, Verdicts, rows_like
 
+_FEWEST_COUNTS, _NEARLY_ALL, _MANY = 6, 0.75, 0.2
+
 
 def kept_counts(extract: Extract, stored_cases: pd.DataFrame) -> Iterator[str]:
     if CASES in extract.rows and len(stored_cases) > len(extract.rows[CASES]):
@@ -21,10 +23,34 @@ def kept_counts(extract: Extract, stored_cases: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def withdrawals(changes: Sequence[Change]) -> Iterator[str]:
-    for change in changes:
-        if change.dataset == CASES and len(change.withdrawn):
-            yield f"Withdrawn: {_extent(change.withdrawn)}."
+def withdrawals(changes: Sequence[Change], stored_cases: pd.DataFrame) -> Iterator[str]:
+    for gone in (change.withdrawn for change in changes if change.dataset == CASES):
+        in_part = rows_like(gone, stored_cases, SERIES)
+        if not in_part.all():
+            yield f"Withdrawn as a whole, or moved to another name: {_extent(gone[~in_part])}."
+        if in_part.any():
+            yield f"Withdrawn: {_extent(gone[in_part])}."
+
+
+def replaced_months(changes: Sequence[Change], before: pd.DataFrame) -> Iterator[str]:
+    """Late reports raise some of a month's counts. Those of another month nearly all differ, both ways."""
+    for revised in (change.revised for change in changes if change.dataset == CASES and len(change.revised)):
+        then = before[before["month"].isin(revised["month"].unique()) & (before["cases"] > 0)]
+        then = then[then["source"].isin(revised["source"].unique())]
+        both = then.merge(revised[[*CASES.key, "cases"]], how="left", on=CASES.key, suffixes=("", "_now"))
+        step = both["cases_now"] - both["cases"]
+        months = both.assign(changed=step.abs() > 0, lower=step < 0).groupby("month")
+        shares = months[["changed", "lower"]].mean()
+        odd = (
+            (months.size() >= _FEWEST_COUNTS)
+            & (shares["changed"] >= _NEARLY_ALL)
+            & (shares["lower"] >= _MANY)
+        )
+        if odd.sum() == 1:  # several are a new way of counting
+            yield (
+                f"Nearly every count of {odd.idxmax():%Y-%m} has changed, and many are lower. If another "
+                "month's export was given that date, correct the date and load it again."
+            )
 
 
 def _extent(rows: pd.DataFrame) -> str:

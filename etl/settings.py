@@ -1,6 +1,7 @@
 """The sections of casecast.toml that say where data comes from."""
 
 from collections import Counter
+from graphlib import CycleError, TopologicalSorter
 from pkgutil import resolve_name
 from typing import Annotated, Literal, Self
 
@@ -15,6 +16,7 @@ from pydantic import (
 )
 
 from etl.files.source import FileSource
+from etl.names import fold
 from etl.services import SERVICES
 from etl.source import Section, Source
 from forecasting.retirement import Retired
@@ -99,6 +101,18 @@ class DataSections(BaseModel):
     def source_names(self) -> set[str]:
         """Stored rows under any other name are of a source that has left the settings."""
         return {TOTALS_SOURCE, *(source.name for source in self.sources)}
+
+    @field_validator("rename")
+    @classmethod
+    def _no_circle(cls, rename: Renames) -> Renames:
+        for names in rename.regions, rename.diseases:
+            leads_to = {fold(old): [fold(new)] for old, new in names.items() if fold(old) != fold(new)}
+            try:
+                TopologicalSorter(leads_to).prepare()
+            except CycleError as error:
+                circle = " and ".join(repr(old) for old in names if fold(old) in error.args[1])
+                raise ValueError(f"{circle} would swap their names; remove one of those lines") from None
+        return rename
 
     @field_validator("sources")
     @classmethod

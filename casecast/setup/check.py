@@ -70,10 +70,10 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
         name = reading.load.source
         if guessed := guessed_lines(reader.memories.get(name)):
             say(f"  guessed once, unless you set otherwise: {guessed}")
-        for line in *_contents(reader.stored, name), *_revisions(reader.before, reading):
+        for line in *_contents(reader.stored, name), *_revisions(reader, reading):
             say(f"  {line}")
     problems += 0 if only else _check_boundaries(workspace, reader)
-    if advice := list(advise(reader.stored, reader.totals, workspace.settings, reader.blanks)):
+    if advice := list(advise(reader.before, reader.stored, reader.totals, workspace.settings, reader.blanks)):
         warn("For you to decide:")
         for line in advice[:_ADVICE_SHOWN]:
             warn(f"- {line}")
@@ -134,11 +134,13 @@ def _span(rows: pd.DataFrame) -> str:
     return f"{rows['month'].min():%Y-%m} to {rows['month'].max():%Y-%m}"
 
 
-def _revisions(before: Stored, reading: Reading) -> Iterator[str]:
+def _revisions(reader: Loader, reading: Reading) -> Iterator[str]:
+    """Of the series that stay. A note names those that go."""
     for change in (change for change in reading.changes if change.dataset == CASES):
-        if (rows := pd.concat([change.revised, change.withdrawn.assign(cases=float("nan"))])).empty:
+        gone = change.withdrawn[rows_like(change.withdrawn, reader.stored[CASES], CASES.series)]
+        if (rows := pd.concat([change.revised, gone.assign(cases=float("nan"))])).empty:
             continue
-        rows = rows.merge(before[CASES][[*CASES.key, "cases"]], on=CASES.key, suffixes=("", "_before"))
+        rows = rows.merge(reader.before[CASES][[*CASES.key, "cases"]], on=CASES.key, suffixes=("", "_before"))
         rows = rows[rows["cases"].fillna(-1) != rows["cases_before"].fillna(-1)].sort_values("month")
         for row in rows.tail(_REVISIONS_SHOWN).itertuples():
             was, now = ("missing" if pd.isna(n) else f"{n:,.0f}" for n in (row.cases_before, row.cases))

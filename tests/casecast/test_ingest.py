@@ -86,6 +86,15 @@ def test_a_change_of_letter_case_is_the_same_series_and_a_renaming_is_not_a_loss
     assert stored(tmp_path, "select disease, count(*) from cases group by disease") == [("Dengue fever", 48)]
 
 
+def test_a_month_that_is_overwritten_with_anothers_counts_is_pointed_out(ingest):
+    def february(counts):
+        return ingest(table(*(series([50, count], f"District {n}") for n, count in enumerate(counts))))
+
+    february([10, 20, 30, 40, 50, 60])
+    assert "Nearly every" not in february([11, 22, 33, 44, 55, 59])
+    assert "Nearly every count of 2020-02" in february([14, 17, 39, 31, 48, 66])
+
+
 def test_renaming_a_source_loses_nothing(tmp_path, ingest, casecast):
     ingest()
     (tmp_path / "casecast.toml").write_text(source("registry", "cases", "cases.csv"))
@@ -192,6 +201,7 @@ def test_population_is_carried_forward_and_added_up_for_totals(tmp_path, ingest)
         ('[[sources]]\nname = "a"\nservice = "nope"', "sources[2]: service should be one of"),
         (source("Cases", "cases", "b.csv"), "'cases' is taken"),
         (source("../up", "cases", "b.csv"), "sources[2].name"),
+        ('[rename.regions]\nA = "B"\nb = "A"\nC = "c"', "'A' and 'b' would swap their names"),
         ("[regions.North]\nlatitude = 200", "regions.North.latitude"),
         ('[[totals]]\nregion = "A"\nsum_of = "B"', "totals[1].sum_of"),
     ],

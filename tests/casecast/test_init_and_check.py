@@ -111,7 +111,18 @@ def test_a_new_name_is_suggested_only_where_the_names_and_counts_allow_it(
     tmp_path, role, old, new, count, asked
 ):
     rows = table(series([40] * 6, **{role: old}), series([count] * 6, first="2020-07", **{role: new}))
-    assert any("renamed" in line for line in load(tmp_path, rows).advice) == asked
+    assert any("[rename." in line for line in load(tmp_path, rows).advice) == asked
+
+
+def test_check_keeps_a_loaded_name_and_says_once_that_a_series_has_moved(tmp_path, casecast):
+    cases = table(series([40] * 6, "Bombay"), series([40], "Mumbai", first="2020-07"))
+    casecast("ingest", "-w", make_workspace(tmp_path, cases[:6]))
+    advice = casecast("check", "-w", make_workspace(tmp_path, cases)).text
+    assert '[rename.regions]\n"Mumbai" = "Bombay"' in advice
+    make_workspace(tmp_path, cases, settings='[rename.regions]\nBombay = "Mumbai"')
+    said = casecast("check", "-w", tmp_path).text
+    assert "moved to another name: Dengue in Bombay" in said
+    assert "becomes missing" not in said
 
 
 def test_series_that_have_stopped_get_one_line_and_a_remedy_that_keeps_the_others(tmp_path):

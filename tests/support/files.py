@@ -27,7 +27,7 @@ class Loaded:
         loader = Loader(sections, folder, folder, Store(folder / "none.duckdb"), today=TODAY)
         outcomes = [reading for intake in loader.intakes(sections.sources) for reading in intake.readings]
         self.stored, self.totals = loader.stored, loader.totals
-        self.advice = advise(self.stored, self.totals, sections, loader.blanks)
+        self.advice = advise(loader.before, self.stored, self.totals, sections, loader.blanks)
         self.error = next((outcome.load.message for outcome in outcomes if outcome.failed), None)
         self.notes = "\n".join(note for outcome in outcomes for note in outcome.notes)
 
