@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import partial
 
-from reports.content import focus
+from reports.content import event_story, focus
 from reports.content.changes import changes
 from reports.content.channel_chart import channel_chart
 from reports.content.driver_effects import DriverEffects
@@ -14,7 +14,7 @@ from reports.content.expected import expected_count
 from reports.content.findings import gather
 from reports.content.maps import Atlas, Outlines
 from reports.content.messages import MOST_EVENTS, key_messages
-from reports.content.notes import data_notes, footnotes, sources
+from reports.content.notes import data_notes, footnotes, missed_from_totals, sources
 from reports.content.notices import notices
 from reports.content.outlook import Prospects
 from reports.content.page_one import fitted
@@ -65,7 +65,7 @@ def compose(
         raise ReportError(f"its regions and diseases have no counts in the year up to {facts.month}.")
     language = audience.language or settings.language
     words = Words(language, settings.names.get(language, {}))
-    scope, editor = Scope(facts, words), editor.meant_for(audience)
+    scope, editor = Scope(facts, words, some_regions=bool(audience.regions)), editor.meant_for(audience)
     findings, track, effects = gather(scope), TrackRecord(scope), DriverEffects(scope)
     outlook, found = Prospects(scope, findings, track), events(scope, findings)
     ranked, figures = ranked_findings(found), tiles(scope, found, settings.groups)
@@ -109,6 +109,7 @@ def compose(
         "messages": messages.told,
         "last_event": next((message for message in reversed(messages.told) if message.event), None),
         "further": messages.further,
+        "late": missed_from_totals(scope),
         "comments": editor.comments,
     }
     pages = (
@@ -124,6 +125,7 @@ def compose(
             small_chart=partial(
                 channel_chart, scope, coming=[], size=SMALL_CHART_SIZE, months=SMALL_CHART_MONTHS
             ),
+            counts_of=partial(event_story.told, scope),
             expected_count=partial(expected_count, scope),
             changes=changed,
             findings=findings,
@@ -140,7 +142,7 @@ def compose(
             sources=sources(scope),
         )
     )
-    subject = " | ".join([*(message.heading for message in messages.told[:1]), title])
+    subject = " | ".join([*(message.subject or message.heading for message in messages.told[:1]), title])
     return Draft(
         pages=pages,
         csv=spreadsheet(scope, findings, ranked, simulated=settings.simulated),

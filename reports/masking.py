@@ -54,6 +54,8 @@ class MaskedFacts(Facts):
 
 def masked(facts: Facts, names: Collection[str]) -> MaskedFacts:
     """The snapshots must have the parts of their totals, also those that the readers do not see."""
+    # A series that is wholly gone, as after a renaming, was not revised, and has no counts to mask by.
+    facts = replace(facts, revisions=facts.revisions[_among(facts.revisions, facts.snapshot.rows)])
     result, backlog = MaskedFacts(**vars(facts)), facts.backlog
     sensitive = sensitive_series(facts.snapshot, names)
     if not sensitive:

@@ -64,6 +64,7 @@ class Facts:
     units: pd.DataFrame
     backlog: Backlog = Backlog()
     doubts: frozenset[DoubtKind] = frozenset()  # in spite of which the month was issued
+    follows_an_issue: bool = True  # if not, last month's forecasts were made afterwards
     paths: Paths | None = None  # None if the month's forecasts were stored without any
     nowcasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     weeks: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `latest_weeks` gives them
@@ -129,6 +130,7 @@ def read_facts(store: Store, edition: Edition, known: Standing, origins: Iterabl
         thresholds=read("thresholds", month=month, assessment=assessment),
         sources=read("sources", load=load),
         paths=paths.read(store, edition.month, standing),
+        follows_an_issue=edition.month - 1 in issues.months(store),
         units=read("units", load=load),
         nowcasts=nowcasts.read_table(store, edition.month, edition.version).drop(columns="quantiles"),
         weeks=latest_weeks(known),

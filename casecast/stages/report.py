@@ -1,11 +1,15 @@
 """The report stage: a PDF, a CSV and a mail's text for each audience that lacks a current one."""
 
-from casecast.console import say, warn
+from collections.abc import Collection
+
+from casecast.console import fail, say, warn
 from casecast.editions import find_edition
 from casecast.runs import Run
 from casecast.stages import bulletins
 from casecast.stages.bulletin_inputs import inputs_key
 from casecast.workspace import Workspace
+from forecasting.panel import Series
+from reports.names import unknown_names
 from warehouse.readership import audiences_served
 from warehouse.snapshots import read_series
 
@@ -28,6 +32,14 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
         from casecast.stages.writing import write_bulletins
 
         write_bulletins(run, edition, due, inputs)
+
+
+def check_names(workspace: Workspace, known: Collection[Series]) -> int:
+    """Name what the bulletins' settings have and the cases do not, and return the number of problems."""
+    unknown = list(unknown_names(workspace.settings.bulletin, workspace.settings.readers, known))
+    for one in unknown:
+        fail(one.message)
+    return len(unknown)
 
 
 def check_fonts(workspace: Workspace) -> str:

@@ -16,8 +16,8 @@ from casecast.stages.workers import map_jobs
 from casecast.toml_files import read_toml
 from casecast.workspace import Workspace
 from forecasting.doubts.doubt import DoubtKind
+from forecasting.panel import Series
 from forecasting.revisions import material_changes
-from forecasting.signals.disease_names import matches
 from forecasting.snapshot import Snapshot
 from reports.bulletin import Bulletin
 from reports.compose import Draft, compose
@@ -26,9 +26,10 @@ from reports.content.record import origins_checked
 from reports.editor import FILE_NAME, Edit, EditorFile
 from reports.errors import ReportError
 from reports.facts import needed_for, seen_by
+from reports.names import unknown_names
 from reports.printing import print_bulletin
 from reports.settings import Audience, BulletinSettings
-from warehouse import assessments, doubts
+from warehouse import assessments, deliveries, doubts
 from warehouse.editions import Edition, Facts, earlier_versions, read_facts
 from warehouse.snapshots import read_series
 
@@ -46,15 +47,18 @@ class Job:
     written: Bulletin | None
 
 
-def write_bulletins(run: Run, edition: Edition, readers: Sequence[Audience], inputs: str) -> None:
+def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs: str) -> None:
     """`inputs` is the digest of what they are made from, taken before any of it is read."""
-    workspace, settings, earlier_problems = run.workspace, run.workspace.settings, len(run.problems)
-    say(f"Writing {len(readers)} bulletin(s) for {edition.month}.")
+    workspace, settings = run.workspace, run.workspace.settings
+    say(f"Bringing {len(due)} bulletin(s) for {edition.month} up to date.")
     facts = _read_facts(run, edition)
     snapshot = facts.snapshot
     known = {*read_series(workspace.store), *snapshot.panel.series}
     regions, diseases = {series.region for series in known}, {series.disease for series in known}
-    _check_names(run, readers, regions, diseases)
+    readers = _with_known_names(run, edition, due, known)
+    earlier_problems = len(run.problems)
+    for unknown in unknown_names(settings.bulletin, readers, known):
+        run.problem(unknown.message)
     editor_file = workspace.bulletins(edition.month) / FILE_NAME
     try:
         editor = read_toml(editor_file, EditorFile) if editor_file.exists() else EditorFile()
@@ -75,6 +79,8 @@ def write_bulletins(run: Run, edition: Edition, readers: Sequence[Audience], inp
         written = bulletins.written_bulletin(workspace, edition, reader)
         jobs.append(Job(needed, reader, settings.bulletin, editor, own, written))
     workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
+    ledger = deliveries.of_month(workspace.store, edition.month)
+    mailed = {one.audience for one in ledger if one.may_have_left and one.version == edition.version}
     used: set[Edit] = set()
     for job, outcome in zip(jobs, map_jobs(_make, jobs, workers), strict=True):
         if isinstance(outcome, str):
@@ -89,6 +95,8 @@ def write_bulletins(run: Run, edition: Edition, readers: Sequence[Audience], inp
         catching_up.written(job.audience, job.facts.backlog)
         bulletins.make_current(workspace, edition, job.audience, bulletin)
         say(f"Bulletin: {path}")
+        if pdf and job.audience.name in mailed:
+            say("  Those who had the earlier file are not mailed again. `casecast resend ADDRESS` does that.")
     for edit in editor.messages:
         if edit not in used and any(map(edit.reaches, readers)):
             warn(f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}.")
@@ -101,6 +109,19 @@ def _read_facts(run: Run, edition: Edition) -> Facts:
         store_signals(run, edition, standing)
     facts = read_facts(workspace.store, edition, standing, origins_checked(edition.month))
     return replace(facts, doubts=_accepted_doubts(workspace, edition, facts.snapshot))
+
+
+def _with_known_names(
+    run: Run, edition: Edition, readers: Sequence[Audience], known: set[Series]
+) -> list[Audience]:
+    """A bulletin that lacks a misspelt region would have wrong sums, and could not be called back."""
+    stopped = set()
+    for message, audience in unknown_names(run.workspace.settings.bulletin, readers, known):
+        if audience:
+            stopped.add(audience)
+            bulletins.withdraw(run.workspace, edition, audience)
+            run.problem(f"{message} No bulletin for this audience is written or mailed.")
+    return [reader for reader in readers if reader not in stopped]
 
 
 def _accepted_doubts(workspace: Workspace, edition: Edition, snapshot: Snapshot) -> frozenset[DoubtKind]:
@@ -135,19 +156,3 @@ def _pdf_path(workspace: Workspace, edition: Edition, job: Job, draft: Draft, pd
         assert job.written
         return job.written.pdf
     return bulletins.save_files(workspace, edition, job.audience, pdf, draft.csv)
-
-
-def _check_names(run: Run, readers: Sequence[Audience], regions: set[str], diseases: set[str]) -> None:
-    """A misspelt name would quietly leave something out of a bulletin."""
-    lists = [("bulletin.pinned", run.workspace.settings.bulletin.pinned, diseases)]
-    for reader in readers:
-        lists += [
-            (f"Audience {reader.name}, regions", reader.regions or (), regions),
-            (f"Audience {reader.name}, diseases", (*(reader.diseases or ()), *reader.pinned), diseases),
-        ]
-    for group, names in run.workspace.settings.bulletin.groups.items():
-        matched = {name for name in names if any(matches(name, disease) for disease in diseases)}
-        lists.append((f"bulletin.groups, {group}", names, matched))
-    for setting, names, known in lists:
-        if unknown := [name for name in names if name not in known]:
-            run.problem(f"{setting}: the cases have nothing named {', '.join(map(repr, unknown))}.")

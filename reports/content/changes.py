@@ -27,7 +27,7 @@ def changes(
         (words.say("Ended this month"), _by_disease(scope, findings.ended)),
         (words.say("Reported late"), _by_disease(scope, dict.fromkeys(one.series for one in findings.late))),
         (words.say("Forecasts that moved"), words.paragraph(_moves(scope))),
-        (words.say("Last month’s forecasts"), words.paragraph(_last_forecasts(scope, track))),
+        (words.say("Last month’s forecasts"), _on_last_forecasts(scope, track)),
     ]
     return [(heading, text) for heading, text in lines if text]
 
@@ -67,6 +67,13 @@ def _moves(scope: Scope) -> Iterator[str]:
         )
     if rest := moves[MOVES_TOLD:]:
         yield words.count("{n} more has moved markedly.", "{n} more have moved markedly.", len(rest))
+
+
+def _on_last_forecasts(scope: Scope, track: TrackRecord) -> str:
+    words, sentences = scope.words, list(_last_forecasts(scope, track))
+    if sentences and not scope.facts.follows_an_issue:
+        sentences.append(words.say("These forecasts were made afterwards, from earlier counts only."))
+    return words.paragraph(sentences)
 
 
 def _last_forecasts(scope: Scope, track: TrackRecord) -> Iterator[str]:

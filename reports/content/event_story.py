@@ -11,7 +11,7 @@ from reports.content.expected import latest_count
 from reports.content.findings import Finding
 from reports.content.reasons import if_complete, method_names, reasons, verify_first
 from reports.content.scope import Scope
-from reports.content.story import describe
+from reports.content.story import describe, limit_by_trend
 
 REGIONS_NAMED = 3
 TIMELESS = {"watch_list", "long_absent"}
@@ -86,12 +86,21 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
 
 
 def in_all(scope: Scope, whole: Caseload, *, brief: bool = False, ranked: bool = True) -> str:
+    words, members = scope.words, whole.members
     text = describe(scope, whole, brief=brief, ranked=ranked)
-    return (
-        scope.words.say("In all regions, {text}", text=scope.words.inside(text))
-        if len(whole.members) > 1
-        else text
-    )
+    if len(members) == 1:
+        return text
+    if scope.partly_late(members):
+        return words.count(
+            "In the {n} of {regions} regions that has reported, {text}",
+            "In the {n} of {regions} regions that have reported, {text}",
+            sum(not scope.counts.late(one) for one in members),
+            regions=words.number(len(members)),
+            text=words.inside(text),
+        )
+    if scope.some_regions:
+        return words.say("In these {n} regions, {text}", n=len(members), text=words.inside(text))
+    return words.say("In all regions, {text}", text=words.inside(text))
 
 
 def advice(scope: Scope, event: Event) -> str:
@@ -141,6 +150,8 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
 def _place(scope: Scope, place: Finding) -> str:
     words, caseload = scope.words, scope.caseload([place.series])
     values = {"region": words.name(place.series.region), "cases": latest_count(scope, caseload)}
+    if limit := limit_by_trend(scope, place):
+        return words.say("{region} ({cases}; by its trend, at most {limit})", limit=limit, **values)
     if caseload.usual():
         return words.say("{region} ({cases}; usually {range})", range=scope.usual(caseload), **values)
     return words.say("{region} ({cases})", **values)

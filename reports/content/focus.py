@@ -8,6 +8,7 @@ from forecasting.panel import Series
 from reports.caseload import Caseload
 from reports.content.channel_chart import ChannelChart, channel_chart, weeks_chart
 from reports.content.driver_effects import DriverEffects
+from reports.content.event_story import in_all
 from reports.content.events import Event
 from reports.content.explanation import Explanation, explain
 from reports.content.findings import Finding
@@ -78,7 +79,7 @@ def in_focus(scope: Scope, caseload: Caseload, outlook: Prospects, effects: Driv
     return Focus(
         caseload=caseload,
         finding=finding,
-        text=_text(scope, series, finding) if series else describe(scope, caseload),
+        text=_text(scope, series, finding) if series else _text_of_sum(scope, caseload),
         chart=channel_chart(scope, caseload, coming, CHART_SIZE),
         weeks=weeks_chart(scope, weeks, WEEKS_SIZE) if (weeks := scope.weeks(caseload)) else None,
         coming=coming[:MONTHS_AHEAD],
@@ -88,6 +89,11 @@ def in_focus(scope: Scope, caseload: Caseload, outlook: Prospects, effects: Driv
         explanation=explain(scope, effects, series) if series else None,
         record=outlook.track.of(members),
     )
+
+
+def _text_of_sum(scope: Scope, caseload: Caseload) -> str:
+    """The panel's title names the regions, unless some of them are not in the count."""
+    return in_all(scope, caseload) if scope.partly_late(caseload.members) else describe(scope, caseload)
 
 
 def _text(scope: Scope, series: Series, finding: Finding | None) -> str:

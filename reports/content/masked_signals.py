@@ -49,6 +49,8 @@ def tell(scope: Scope, signal: AreaSignal) -> str:
         where = words.say(
             "It is within {area}, which had {cases}.", area=words.name(signal.area), cases=cases
         )
+    elif scope.some_regions:
+        where = words.say("These regions together had {cases}.", cases=cases)
     else:
         where = words.say("All regions together had {cases}.", cases=cases)
     return words.paragraph([told, where])

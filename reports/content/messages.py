@@ -30,6 +30,7 @@ class Message:
     event: Event | None = None
     verify: str = ""
     edited: bool = False
+    subject: str = ""  # for the mail, if the heading says too little
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class _Editing:
         if not edits:
             return message
         self.used.add(edits[0])
-        return replace(message, text=edits[0].text, edited=True) if edits[0].text else None
+        return replace(message, text=edits[0].text, subject="", edited=True) if edits[0].text else None
 
 
 def _further(scope: Scope, events: Sequence[Event]) -> str:
@@ -166,7 +167,9 @@ def _late_reports(scope: Scope, findings: Findings) -> Iterator[Message]:
         names = scope.listed(rest, LATE_BY_NAME)
         sentences.append(words.say("Lower in rank, and all in the CSV: {names}.", names=names))
     heading = words.count("Late report of a signal", "Late reports of {n} signals", len(late))
-    yield Message(heading, words.paragraph(sentences), "late")
+    about = scope.listed(list(dict.fromkeys(one.series for one in late)), 1)
+    subject = words.say("{name}: {text}", name=heading, text=about)
+    yield Message(heading, words.paragraph(sentences), "late", subject=subject)
 
 
 def _masked_signals(scope: Scope, findings: Findings) -> Iterator[Message]:

@@ -73,18 +73,16 @@ def footnotes(scope: Scope, figures: Sequence[Caseload]) -> str:
         sentences.append(words.say("Changes compare the counts expected once late reports are in."))
     if scope.counts.may_rise:
         sentences.append(words.say("Recent counts may still rise as late reports come in."))
-    if late := _missed_from_totals(scope):
-        sentences.append(words.say("Late, and not in these totals: {names}.", names=late))
-    return words.paragraph([*sentences, *_doubted(scope, 3)])
+    return words.paragraph([*sentences, missed_from_totals(scope), *_doubted(scope, 3)])
 
 
-def _missed_from_totals(scope: Scope) -> str:
-    """The late series, without those that had no cases in their last year anyway."""
+def missed_from_totals(scope: Scope) -> str:
+    """Names the late series, without those that had no cases in their last year anyway."""
     counts = scope.counts
     late = [series for series in scope.named(counts.summed) if counts.late(series)]
-    return _late_names(
-        scope, [series for series in late if counts.history(series).dropna().tail(12).any()], 3
-    )
+    if missed := [series for series in late if counts.history(series).dropna().tail(12).any()]:
+        return scope.words.say("Late, and not in these totals: {names}.", names=_late_names(scope, missed, 3))
+    return ""
 
 
 def _late_names(scope: Scope, series: list[Series], most: int) -> str:

@@ -57,10 +57,15 @@ class Record:
 
 class TrackRecord:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.past = scope, _past_forecasts(scope)
-        near = self.past[self.past["horizon"] == 1]
-        latest = near[near["month"] == scope.month]
+        self.scope, past = scope, _past_forecasts(scope)
+        rising = pd.MultiIndex.from_frame(past[["region", "disease"]]).isin(scope.counts.may_rise)
+        current = past["month"] == scope.month
+        unsettled = rising & current
+        # A count that may yet rise can only be known to be too high, so no tally has it on either side.
+        self.past = past[~unsettled]
+        latest = past[current & (past["horizon"] == 1) & ~(unsettled & (past["place"] == "below"))]
         self.latest = {Series(row.region, row.disease): row for row in latest.itertuples()}
+        near = self.past[self.past["horizon"] == 1]
         # A count of zero that was forecast as zero would flatter the record.
         plain = pd.MultiIndex.from_frame(near[["region", "disease"]]).isin(scope.summed)
         self._telling = near[plain & ((near["cases"] > 0) | (near["upper80"] > 0))]
@@ -121,9 +126,7 @@ def _past_forecasts(scope: Scope) -> pd.DataFrame:
     past = scope.facts.forecasts[scope.facts.forecasts["month"] > scope.month - MONTHS_CHECKED]
     past = past.merge(counts, on=keys).merge(year_on, on=keys, how="left")
     outside = [past["cases"] > past["upper80"], past["cases"] < past["lower80"]]
-    past = past.assign(place=np.select(outside, ["above", "below"], "inside"))
-    rising = pd.MultiIndex.from_frame(past[["region", "disease"]]).isin(scope.counts.may_rise)
-    return past[~(rising & (past["month"] == scope.month) & (past["place"] == "below"))]
+    return past.assign(place=np.select(outside, ["above", "below"], "inside"))
 
 
 def _typical_miss(words: Words, near: pd.DataFrame) -> str:

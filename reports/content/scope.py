@@ -34,7 +34,9 @@ class _SummedMonth(NamedTuple):
 
 
 class Scope:
-    def __init__(self, facts: MaskedFacts, words: Words) -> None:
+    def __init__(self, facts: MaskedFacts, words: Words, *, some_regions: bool) -> None:
+        """`some_regions` is true if the audience does not see every region."""
+        self.some_regions = some_regions
         self.facts, self.words, self.month = facts, words, facts.month
         self.snapshot, self.totals = facts.snapshot, facts.snapshot.totals
         self.mask, self.counts = facts.mask, Tally(facts.snapshot, facts.mask.withheld, facts.nowcasts)
@@ -79,7 +81,14 @@ class Scope:
 
     def title(self, caseload: Caseload) -> str:
         first, *others = caseload.members
-        return self.located(first.disease, self.words.say("all regions")) if others else self.label(first)
+        if not others:
+            return self.label(first)
+        if self.some_regions:
+            return self.located(first.disease, self.words.say("these {n} regions", n=len(caseload.members)))
+        return self.located(first.disease, self.words.say("all regions"))
+
+    def partly_late(self, members: Sequence[Series]) -> bool:
+        return 0 < sum(map(self.counts.late, members)) < len(members)
 
     def month_at(self, column: int) -> str:
         return self.words.month(self.counts.months[column])

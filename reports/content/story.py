@@ -36,10 +36,26 @@ def describe(
             *(() if brief else _last_year(scope, caseload, limits)),
             *_rarity(scope, caseload, limits),
             *_limits(scope, caseload, limits),
+            *_against_trend(scope, finding),
             "" if brief else _weeks(scope, caseload),
         ]
     )
     return scope.words.opening(text)
+
+
+def limit_by_trend(scope: Scope, finding: Finding) -> str | None:
+    """The limit that a count within its usual range has passed, as when a disease has long been declining."""
+    caseload, limit = scope.caseload([finding.series]), finding.limits.get("farrington")
+    if limit is None or finding.series in scope.mask.not_forecast:
+        return None
+    return scope.words.number(limit) if caseload.usual() and not caseload.above_usual else None
+
+
+def _against_trend(scope: Scope, finding: Finding | None) -> Iterator[str]:
+    if finding and (limit := limit_by_trend(scope, finding)):
+        yield scope.words.say(
+            "Given the trend of past years, more than {limit} was not expected.", limit=limit
+        )
 
 
 def _seen(scope: Scope, caseload: Caseload) -> str:

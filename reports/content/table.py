@@ -27,6 +27,7 @@ class Row:
     doubtful: bool  # its zero may mean that nothing was reported
     direction: str
     outlook: str
+    wider_outlook: bool  # the forecast has regions that this month's count lacks
 
     @property
     def cases(self) -> Figures:
@@ -105,6 +106,7 @@ def row(scope: Scope, outlook: Prospects, name: str, members: list[Series], *, i
         doubtful=all(series in scope.snapshot.not_reported for series in members),
         direction=outlook.direction(members),
         outlook=_next_month(scope, members),
+        wider_outlook=scope.partly_late(members) and bool(scope.forecast(members)),
     )
 
 

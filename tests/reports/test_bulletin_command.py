@@ -17,8 +17,10 @@ from casecast.workspace import Workspace
 from reports.errors import ReportError
 from reports.language import rounded
 from reports.pdf import render_pdf
-from tests.support.bulletins import draft_of, make_facts, page_one, pdf_pages, pdf_text
+from tests.support.bulletins import MONTH, draft_of, make_facts, page_one, pdf_pages, pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
+from warehouse import deliveries
+from warehouse.deliveries import Mailing
 
 SIMULATED = "[bulletin]\nsimulated = true\n"
 NO_PANELS = "[bulletin]\npanels = 0\n"
@@ -120,7 +122,7 @@ def test_a_rerun_reads_no_facts_until_something_has_changed(casecast, folder, mo
     def rewrites():
         said = casecast("report", "-w", folder).out
         assert PDF in said
-        return "Writing 1 bulletin" in said
+        return "Bringing 1 bulletin" in said
 
     assert not rewrites()
     shutil.copytree(bulletin_inputs.SQL, code := folder / "sql")
@@ -156,10 +158,13 @@ def test_a_past_month_shows_nothing_from_after_it(casecast, tmp_path):
 
 def test_the_editors_file_gives_a_new_file_and_a_faulty_one_holds_the_mail(casecast, folder):
     first, editor = written(folder), folder / "bulletins/2023-12/editor.toml"
+    deliveries.record(Workspace.open(folder).store, 1, Mailing(MONTH, 1, "bulletin"), "a@example.org", "sent")
     editor.write_text(
         '[[comments]]\ntext = "Clinics are told."\n[[messages]]\ntopic = "disruption"\ndismiss = true'
     )
-    assert "no key message is about disruption" in casecast("report", "-w", folder).err
+    outcome = casecast("report", "-w", folder)
+    assert "no key message is about disruption" in outcome.err
+    assert "casecast resend" in outcome.out
     assert "Clinics are told." in pdf_text(written(folder).pdf)
     assert "Clinics are told." not in pdf_text(first.pdf)
 
@@ -169,7 +174,7 @@ def test_the_editors_file_gives_a_new_file_and_a_faulty_one_holds_the_mail(casec
 
 
 def test_one_audiences_failure_stops_no_other_and_a_narrowed_one_needs_a_new_bulletin(casecast, folder):
-    audiences = '[[audiences]]\nname = "Typo"\nregions = ["Nrth"]\n[[audiences]]\nname = "../All"\n'
+    audiences = '[[audiences]]\nname = "Typo"\nregions = ["Hills", "Nrth"]\n[[audiences]]\nname = "../All"\n'
     make_workspace(folder, cases(), settings=NO_PANELS + audiences)
     assert "nothing named 'Nrth'" in casecast("report", "-w", folder, code=1).err
     assert written(folder, 0) is None

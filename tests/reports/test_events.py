@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from forecasting.panel import Series
+from forecasting.signals.late import LateSignal
 from reports.pdf import render_pdf
 from tests.support.bulletins import (
     MONTH,
@@ -159,3 +160,44 @@ def test_a_chart_marks_a_month_that_lacks_its_count():
     for last_month, marked in (None, True), (60, False):
         draft = draft_of(make_facts(steady("X", last_month, 100)), settings={"panels": 1})
         assert ('<i class="gap">' in draft.pages) == marked
+
+
+def test_a_sum_says_which_regions_it_has():
+    tables = [steady("X", 900, region=name) for name in "AB"] + [steady("X", None, region="C")]
+    facts = make_facts(*tables, signals=[signal("X", "record", region=name) for name in "AB"])
+    draft = draft_of(facts)
+    assert "In the 2 of 3 regions that have reported, 1,800 cases in December, up from 200" in draft.text
+    assert "Late, and not in these totals: C." in draft.text
+    assert "Late, and not in these totals: C." in draft.html
+    assert "In these 2 regions, 1,800 cases" in draft_of(facts, regions=["A", "B"]).text
+
+
+def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
+    tables = [steady("X", region="A"), steady("X", None, region="B")]
+    tables.append(steady("X", None, level=200, region="All"))
+    totals = [{"region": "All", "sum_of": ["A", "B"]}]
+    facts = make_facts(*tables, totals=totals, forecasts=forecast("X", [200], region="All"))
+    text = page_text(draft_of(facts))
+    assert "200 (140–260)‡" in text
+    assert "‡ The forecast includes the regions that are late" in text
+
+
+def test_a_signal_within_the_usual_range_says_what_was_expected():
+    tables = [steady("X", 90, region=name) for name in "AB"]
+    signals = [signal("X", "farrington", region=name, observed=90, upper=74) for name in "AB"]
+    facts = make_facts(*tables, signals=signals)
+    assert "A (90; by its trend, at most 74)" in draft_of(facts).text
+    assert "more than 74 was not expected" in draft_of(facts, regions=["A"]).text
+
+
+def test_forecasts_that_nobody_was_sent_are_said_to_be_made_afterwards():
+    facts = make_facts(steady("X"), forecasts=forecast("X", [100], origin=MONTH - 1))
+    for issued in True, False:
+        text = page_text(draft_of(replace(facts, follows_an_issue=issued)))
+        assert ("These forecasts were made afterwards" in text) != issued
+
+
+def test_the_subject_names_a_late_report():
+    late = LateSignal(Series("North", "Cholera"), MONTH - 1, "watch_list", 2, 1.0, True)
+    facts = replace(make_facts(steady("Cholera", 2, 0, level=0)), backlog=Backlog((late,), frozenset()))
+    assert draft_of(facts).subject.startswith("Late report of a signal: Cholera | ")

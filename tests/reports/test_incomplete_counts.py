@@ -127,3 +127,13 @@ def test_a_floor_is_worded_as_one_and_compared_with_nothing(short, sentence):
     )
     assert f"\n{sentence}" in draft.text
     assert "rising" not in draft.text
+
+
+def test_counts_that_may_rise_are_tallied_on_neither_side_of_their_forecasts():
+    counts = {"Low": 40, "Usual": 100, "High": 200, "Final": 40}
+    facts = make_facts(
+        *(steady(name, count) for name, count in counts.items()),
+        forecasts=[row for name in counts for row in forecast(name, [100], origin=MONTH - 1)],
+        nowcasts=[nowcast(name, *[counts[name]] * 4, basis="may_rise") for name in ("Low", "Usual", "High")],
+    )
+    assert "In the likely range: 0 of 1; above it: 0; below it: 1." in page_text(draft_of(facts))

@@ -133,6 +133,12 @@ def test_late_reports_and_revisions_are_masked_too():
     assert "late_report" not in set(csv_of(draft)["type"])
 
 
+def test_a_series_that_is_wholly_gone_is_no_revision_and_shows_no_count():
+    facts = make_facts(hiv(level=40, disease="Flu"), revisions=[("North", "HIV", MONTH - 1, 3, np.nan)])
+    assert "revised." not in page_text(draft_of(facts))
+    assert "HIV" not in page_text(draft_of(facts))
+
+
 def test_small_deaths_are_masked_beside_large_counts_of_cases():
     one, other = (draft_of(make_facts(hiv(level=40).assign(deaths=deaths))) for deaths in (0, 3))
     assert one == other

@@ -1,0 +1,34 @@
+"""Names in the settings that the cases do not have, and that would quietly leave something out."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from forecasting.panel import Series
+from forecasting.signals.disease_names import matches
+from reports.settings import Audience, BulletinSettings
+
+
+class UnknownName(NamedTuple):
+    message: str
+    stops: Audience | None = None  # whose sums would lack a part, so that it must get no bulletin
+
+
+def unknown_names(
+    settings: BulletinSettings, readers: Iterable[Audience], known: Collection[Series]
+) -> Iterator[UnknownName]:
+    regions, diseases = {series.region for series in known}, {series.disease for series in known}
+    yield from _unknown("bulletin.pinned", settings.pinned, diseases)
+    for group, names in settings.groups.items():
+        matched = {name for name in names if any(matches(name, disease) for disease in diseases)}
+        yield from _unknown(f"bulletin.groups, {group}", names, matched)
+    for reader in readers:
+        yield from _unknown(f"Audience {reader.name}, regions", reader.regions or (), regions, reader)
+        yield from _unknown(f"Audience {reader.name}, diseases", reader.diseases or (), diseases, reader)
+        yield from _unknown(f"Audience {reader.name}, pinned", reader.pinned, diseases)
+
+
+def _unknown(
+    setting: str, names: Iterable[str], known: Collection[str], stops: Audience | None = None
+) -> Iterator[UnknownName]:
+    if unknown := [repr(name) for name in names if name not in known]:
+        yield UnknownName(f"{setting}: the cases have nothing named {', '.join(unknown)}.", stops)
