@@ -17,6 +17,7 @@ from etl.files.source import FileSource
 from etl.loading import Loader, Reading
 from etl.notes import describe_total
 from forecasting.listing import listed
+from forecasting.panel import Series
 from reports.errors import ReportError
 from warehouse.migrations import as_current
 from warehouse.observations import CASES, DRIVERS, JUDGEMENTS, POPULATION, Stored, rows_like
@@ -72,7 +73,8 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
             say(f"  guessed once, unless you set otherwise: {guessed}")
         for line in *_contents(reader.stored, name), *_revisions(reader, reading):
             say(f"  {line}")
-    problems += 0 if only else _check_boundaries(workspace, reader)
+    if not only:
+        problems += _check_boundaries(workspace, reader) + _check_names(workspace, reader)
     if advice := list(advise(reader.before, reader.stored, reader.totals, workspace.settings, reader.blanks)):
         warn("For you to decide:")
         for line in advice[:_ADVICE_SHOWN]:
@@ -80,6 +82,15 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
         if len(advice) > _ADVICE_SHOWN:
             warn(f"- And {len(advice) - _ADVICE_SHOWN} more, shown once these are settled.")
     return problems
+
+
+def _check_names(workspace: Workspace, reader: Loader) -> int:
+    if not workspace.settings.model_fields_set & {"audiences", "bulletin"}:
+        return 0  # which spares `init` the import of all that writes bulletins
+    from casecast.stages.report import check_names
+
+    names = reader.stored[CASES][list(CASES.series)].drop_duplicates()
+    return check_names(workspace, list(map(Series, names["region"], names["disease"]))) if len(names) else 0
 
 
 def _check_boundaries(workspace: Workspace, reader: Loader) -> int:

@@ -148,6 +148,11 @@ def test_check_shows_changes_and_stores_nothing(tmp_path, casecast):
     assert stored(tmp_path, "select sum(cases), (select count(*) from loads) from cases") == [(65, 1)]
 
 
+def test_check_names_an_audiences_misspelt_region(tmp_path, casecast):
+    make_workspace(tmp_path, settings='[[audiences]]\nname = "N"\nregions = ["Nrth"]')
+    assert "nothing named 'Nrth'" in casecast("check", "-w", tmp_path, code=1).text
+
+
 def test_regions_come_from_sections_and_from_a_table(tmp_path):
     (tmp_path / "places.csv").write_text("name;lat;lon;country\n01;-22,5;17,1;NA\nNorth;1,5;2;SG\n")
     settings = Regions.model_validate({"table": "places.csv", "North": {"latitude": 3, "longitude": 4}})
