@@ -118,7 +118,10 @@ def _cautions(scope: Scope, members: list[Series], outlook: Prospects) -> list[s
     if not forecast and scope.mask.not_forecast.intersection(members):
         return [words.say("The forecast is withheld, since it could give away a small count.")]
     if len(members) > 1:
-        return [outlook.caution(members)] if forecast else []
+        wider = words.say(
+            "The forecast includes the regions that are late; the counts and usual ranges beside it do not."
+        )
+        return [outlook.caution(members), wider if scope.partly_late(members) else ""] if forecast else []
     fits = rows_of(scope.facts.fits, members[0])
     if not forecast:
         reason = next(iter(fits["message"].dropna()), words.say("none has been made for this month"))

@@ -177,9 +177,10 @@ def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
     tables.append(steady("X", None, level=200, region="All"))
     totals = [{"region": "All", "sum_of": ["A", "B"]}]
     facts = make_facts(*tables, totals=totals, forecasts=forecast("X", [200], region="All"))
-    text = page_text(draft_of(facts))
-    assert "200 (140–260)‡" in text
-    assert "‡ The forecast includes the regions that are late" in text
+    table, panel = page_text(draft_of(facts, settings={"panels": 1})).split("In focus")
+    assert "200 (140–260)‡" in table
+    assert "‡ The forecast includes the regions that are late" in table
+    assert "The forecast includes the regions that are late" in panel
 
 
 def test_a_signal_within_the_usual_range_says_what_was_expected():
