@@ -51,7 +51,8 @@ def check_fonts(workspace: Workspace) -> str:
     languages = {audience.language or "en" for audience in settings.readers}
     names += [name for language in languages for name in settings.bulletin.names.get(language, {}).values()]
     if workspace.store.path.exists():
-        names += sorted({name for series in read_series(workspace.store) for name in series})
+        with workspace.for_reading() as readable:
+            names += sorted({name for series in read_series(readable.store) for name in series})
     if gap := font_gap(filter(None, names), languages):
         warn(gap)
         return "PDFs render, with a stand-in for each character that no font has"
