@@ -91,6 +91,12 @@ def absent(share: float) -> Fault:
     return plant
 
 
+def saved_again(counts: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    counts = counts.copy()
+    counts.iloc[:, -1] = counts.iloc[:, -2]
+    return counts
+
+
 def one_late(counts: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     role, late = names(counts, random, 1)
     counts = counts.copy()
@@ -104,6 +110,7 @@ FAULTS: dict[str, Fault] = {
     "a fifth of the counts": scaled(slice(-1, None), 0.2),
     "half of the counts": scaled(slice(-1, None), 0.5),
     "only zeros": scaled(slice(-1, None), 0),
+    "last month saved again": saved_again,
     "half of the series absent": absent(0.5),
     "a source behind": absent(0.25),
     "respelt from now": renamed("{} Town", 1),

@@ -1,8 +1,10 @@
 """Reads a TOML file into the class that describes it."""
 
 import tomllib
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -40,15 +42,16 @@ def validated(settings: object, shape: type[Shape], place: str) -> Shape:
         problems = error.errors()
         # A misspelt key also makes the right one look absent; the misspelling is the useful half.
         first = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])
-        raise UsageError(f"{place}: {_describe(first)}") from None
+        raise UsageError(f"{place}: {_describe(first, shape)}") from None
 
 
-def _describe(problem: ErrorDetails) -> str:
+def _describe(problem: ErrorDetails, shape: type[BaseModel]) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     match problem["type"]:
         case "extra_forbidden":
             # The value is left out: an unknown key is often a password that belongs in the environment.
-            reason = "no such setting"
+            close = get_close_matches(str(problem["loc"][-1]), _keys_beside(problem["loc"], shape), n=1)
+            reason = f"no such setting; did you mean {close[0]}?" if close else "no such setting"
         case "missing":
             reason = "this setting is required"
         case "value_error":
@@ -60,3 +63,18 @@ def _describe(problem: ErrorDetails) -> str:
         case _:
             reason = f"{problem['msg']}, not {problem['input']!r}"
     return f"{key.lstrip('.')}: {reason}" if key else reason
+
+
+def _keys_beside(place: Sequence[int | str], shape: type[BaseModel]) -> list[str]:
+    shapes = [shape]
+    for key in (part for part in place[:-1] if isinstance(part, str)):
+        fields = (one.model_fields[key] for one in shapes if key in one.model_fields)
+        shapes = [inner for field in fields for inner in _shapes_in(field.annotation)]
+    return [key for one in shapes for key in one.model_fields]
+
+
+def _shapes_in(annotation: object) -> Iterator[type[BaseModel]]:
+    for inner in get_args(annotation):
+        yield from _shapes_in(inner)
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation

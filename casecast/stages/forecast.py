@@ -15,6 +15,7 @@ from casecast.stages.review import review
 from casecast.stages.signals import store_signals
 from etl.declarations import Declarations
 from forecasting.identity import digest
+from forecasting.listing import listed
 from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.nowcaster import Nowcaster
 from forecasting.origins import record_origins
@@ -31,6 +32,11 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     origin, snapshot = edition.month, workspace.with_reports(workspace.snapshot(edition.month))
     stands = edition.version is not None and not correct
     issuing = edition.newest or edition.version is not None
+    if not issuing:
+        say(f"{origin} is not the newest month, so its forecasts are retrospective.")
+    elif snapshot.late and not stands:
+        names = listed(f"{one.disease} in {one.region}" for one in snapshot.late)
+        warn(f"No count for {origin} yet, so marked as late: {names}.")
     engine = Engine(run, snapshot.issuing() if issuing and not stands else snapshot)
     selected = engine.planner.selected(origin)
     if not selected:

@@ -16,7 +16,8 @@ def retire_lines(role: str, names: Iterable[str], month: pd.Period) -> str:
 
 def if_the_same(role: str, names: Mapping[str, str]) -> str:
     """`names` leads from each new name to its old one."""
-    return f"If they are the same, add this to casecast.toml:{rename_lines(role, names)}"
+    printed = "The old name is kept with its track record; [bulletin.names] can print the new one."
+    return f"{printed} If they are the same, add this to casecast.toml:{rename_lines(role, names)}"
 
 
 def if_merged(role: str, old: Collection[str], new: str, month: pd.Period) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.doubts.arrivals import missing_series, source_doubts
+from forecasting.doubts.copies import copied_month
 from forecasting.doubts.doubt import Doubt
 from forecasting.doubts.evidence import MonthEvidence
 from forecasting.doubts.history import IssuedHistory
@@ -21,7 +22,7 @@ def find_doubts(evidence: MonthEvidence) -> list[Doubt]:
         named = {name for doubt in found for name in doubt.about.splitlines()} | history.settled[role]
         explained |= np.isin(evidence.names(role), list(named))
         doubts += found
-    return [*doubts, *missing_series(evidence, explained), *shortfalls(evidence)]
+    return [*doubts, *missing_series(evidence, explained), *shortfalls(evidence), *copied_month(evidence)]
 
 
 def gone_backwards(month: pd.Period, issued: pd.Period) -> Doubt:

@@ -16,6 +16,7 @@ MONTHS_LEARNT_FROM = 36
 # Counts that changed in fewer months were put right, which says nothing about the next ones.
 HABIT = 3
 RECENT_AGES = slice(1, 4)
+NOTABLE_RISE, MANY_SERIES = 0.02, 0.2  # shares of a month's cases, and of the series
 LEEWAY_DAYS, EARLIEST_STEP = 5, -0.7
 
 
@@ -125,7 +126,9 @@ def months_changed(triangle: Triangle) -> int:
 
 
 def lately_risen(triangle: Triangle) -> bool:
-    rises, falls = (
-        np.nansum(side[:, -MONTHS_NOWCAST:, RECENT_AGES]) for side in (triangle.rises, triangle.falls)
-    )
-    return bool(rises > falls)
+    """By more than a stray correction: in all, or in many of the series."""
+    lately = slice(None), slice(-MONTHS_NOWCAST, None)
+    net = np.nansum((triangle.rises - triangle.falls)[*lately, RECENT_AGES], axis=(1, 2))
+    a_month = np.nansum(np.fmax.reduce(triangle.seen[*lately, 0], axis=1))
+    widespread = (net > 0).sum() >= max(MANY_SERIES * len(net), 2)
+    return bool(net.sum() > 0 and (widespread or net.sum() >= NOTABLE_RISE * a_month))
