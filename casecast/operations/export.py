@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from casecast.console import progress
 from casecast.errors import UsageError
+from casecast.patience import progress
 from casecast.workspace import Workspace
 from warehouse import hubverse
 from warehouse.export import USUAL_VIEWS, export_view, exporting, view_names

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from casecast.console import progress, sized_progress, warn
+from casecast.console import warn
+from casecast.patience import progress, sized_progress
 from casecast.runs import Run
 from casecast.stages.workers import map_jobs
 from forecasting.fits import Fit, FitKey

@@ -1,8 +1,9 @@
 import re
+import time
 
 import pandas as pd
 
-from casecast import console
+from casecast import patience
 from tests.support.workspaces import case_table, make_workspace, seasonal_counts
 
 
@@ -18,6 +19,10 @@ def test_progress_moves_with_the_pooled_fits_although_the_small_tasks_are_more(c
 
 
 def test_a_log_is_not_silent_while_slow_work_advances(capsys, monkeypatch):
-    monkeypatch.setattr(console, "SILENT_SECONDS", -1)
-    assert list(console.progress("ab", "Work", 100)) == ["a", "b"]
-    assert capsys.readouterr().err.splitlines() == [f"Work: {done} of 100" for done in range(3)]
+    monkeypatch.setattr(patience, "FIRST_SECONDS", 0.01)
+    said = ""
+    for _ in patience.progress("a", "Work", 100):
+        for _ in range(500):
+            if "so far" not in (said := said + capsys.readouterr().err):
+                time.sleep(0.01)
+    assert re.match(r"Work: 0 of 100\nWork: . of 100 \(\d+ s so far\)", said)
