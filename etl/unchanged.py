@@ -1,6 +1,5 @@
 """What the last load read, so that a source is not read again while nothing that it rests on has changed."""
 
-import hashlib
 from contextlib import suppress
 from datetime import date, datetime
 from importlib.metadata import version
@@ -9,16 +8,14 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-import etl
-import forecasting
-import warehouse
 from etl.errors import SourceError
 from etl.files.locate import find_paths, refuse_too_large
 from etl.files.source import FileSource
 from etl.settings import DataSections
 from etl.source import Source
+from forecasting.identity import digest
 from warehouse import observations
-from warehouse.scripts import SQL
+from warehouse.digests import code_key, file_key
 from warehouse.store import Store
 
 _LIBRARIES = (
@@ -66,13 +63,7 @@ class LastReading(BaseModel):
 def basis_key(settings: DataSections, search_totals: bool, today: date, accepted: object) -> str:
     """A digest of all but the files that decides what a reading gives."""
     chosen = settings.model_dump_json(include=set(DataSections.model_fields), exclude_unset=True)
-    digest = hashlib.sha256(
-        repr([chosen, search_totals, today, accepted, *map(version, _LIBRARIES)]).encode()
-    )
-    for folder in SQL, *(Path(package.__path__[0]) for package in (etl, warehouse, forecasting)):
-        for path in sorted(one for one in folder.rglob("*") if one.suffix in (".py", ".sql", ".toml")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    return digest(repr([chosen, search_totals, today, accepted, code_key(), *map(version, _LIBRARIES)]))
 
 
 def files_key(source: Source, folder: Path) -> str | None:
@@ -83,11 +74,10 @@ def files_key(source: Source, folder: Path) -> str | None:
     try:
         for path in sorted(find_paths(source.path, folder)):
             refuse_too_large(path.name, path.stat().st_size)
-            with path.open("rb") as stream:
-                digests[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+            digests[str(path)] = file_key(path)
     except (SourceError, OSError):  # which the reading will report
         return None
-    return hashlib.sha256(repr(digests).encode()).hexdigest()
+    return digest(digests)
 
 
 def _file(store: Store) -> Path:

@@ -1,6 +1,6 @@
 """Names in the settings that the cases do not have, and that would quietly leave something out."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from forecasting.panel import Series
@@ -14,16 +14,22 @@ class UnknownName(NamedTuple):
 
 
 def unknown_names(
-    settings: BulletinSettings, readers: Iterable[Audience], known: Collection[Series]
+    settings: BulletinSettings,
+    readers: Iterable[Audience],
+    known: Collection[Series],
+    renamed: Mapping[str, str],
 ) -> Iterator[UnknownName]:
+    """A region that is `renamed` to another of its audience's is still in their sums."""
     regions, diseases = {series.region for series in known}, {series.disease for series in known}
     yield from _unknown("bulletin.pinned", settings.pinned, diseases)
     for group, names in settings.groups.items():
         matched = {name for name in names if any(matches(name, disease) for disease in diseases)}
         yield from _unknown(f"bulletin.groups, {group}", names, matched)
     for reader in readers:
-        yield from _unknown(f"Audience {reader.name}, regions", reader.regions or (), regions, reader)
-        yield from _unknown(f"Audience {reader.name}, diseases", reader.diseases or (), diseases, reader)
+        own = reader.regions or ()
+        merged = {name for name in own if renamed.get(name, name) in set(own) - {name}}
+        yield from _unknown(f"Audience {reader.name}, regions", own, regions | merged, reader)
+        yield from _unknown(f"Audience {reader.name}, diseases", reader.diseases or (), diseases)
         yield from _unknown(f"Audience {reader.name}, pinned", reader.pinned, diseases)
 
 

@@ -36,7 +36,8 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
 
 def check_names(workspace: Workspace, known: Collection[Series]) -> int:
     """Name what the bulletins' settings have and the cases do not, and return the number of problems."""
-    unknown = list(unknown_names(workspace.settings.bulletin, workspace.settings.readers, known))
+    settings = workspace.settings
+    unknown = list(unknown_names(settings.bulletin, settings.readers, known, settings.rename.regions))
     for one in unknown:
         fail(one.message)
     return len(unknown)

@@ -10,7 +10,6 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from casecast.errors import CommandError
@@ -26,7 +25,7 @@ JOBS_IN_FLIGHT = 2000
 def map_jobs(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None, scheduler: str | None = None
 ) -> Iterator[Result]:
-    count = min(workers or cpu_count(), len(jobs))
+    count = min(workers or _cores(), len(jobs)) if len(jobs) > 1 else len(jobs)
     if not jobs or (count == 1 and not scheduler):
         yield from (_on_one_thread(work, job) for job in jobs)
         return
@@ -38,6 +37,12 @@ def map_jobs(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # it heeds a container's limits, and is slow to import
+
+    return cpu_count()
 
 
 def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:

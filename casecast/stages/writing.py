@@ -57,7 +57,7 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
     regions, diseases = {series.region for series in known}, {series.disease for series in known}
     readers = _with_known_names(run, edition, due, known)
     earlier_problems = len(run.problems)
-    for unknown in unknown_names(settings.bulletin, readers, known):
+    for unknown in unknown_names(settings.bulletin, readers, known, settings.rename.regions):
         run.problem(unknown.message)
     editor_file = workspace.bulletins(edition.month) / FILE_NAME
     try:
@@ -115,8 +115,8 @@ def _with_known_names(
     run: Run, edition: Edition, readers: Sequence[Audience], known: set[Series]
 ) -> list[Audience]:
     """A bulletin that lacks a misspelt region would have wrong sums, and could not be called back."""
-    stopped = set()
-    for message, audience in unknown_names(run.workspace.settings.bulletin, readers, known):
+    settings, stopped = run.workspace.settings, set()
+    for message, audience in unknown_names(settings.bulletin, readers, known, settings.rename.regions):
         if audience:
             stopped.add(audience)
             bulletins.withdraw(run.workspace, edition, audience)

@@ -19,7 +19,7 @@ from reports.language import rounded
 from reports.pdf import render_pdf
 from tests.support.bulletins import MONTH, draft_of, make_facts, page_one, pdf_pages, pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
-from warehouse import deliveries
+from warehouse import deliveries, digests
 from warehouse.deliveries import Mailing
 
 SIMULATED = "[bulletin]\nsimulated = true\n"
@@ -125,10 +125,10 @@ def test_a_rerun_reads_no_facts_until_something_has_changed(casecast, folder, mo
         return "Bringing 1 bulletin" in said
 
     assert not rewrites()
-    shutil.copytree(bulletin_inputs.SQL, code := folder / "sql")
+    shutil.copytree(digests.SQL, code := folder / "sql")
     (code / "new.sql").write_text("select 1")
-    monkeypatch.setattr(bulletin_inputs, "SQL", code)
-    monkeypatch.setattr(bulletin_inputs, "_code_key", bulletin_inputs._code_key.__wrapped__)
+    monkeypatch.setattr(digests, "SQL", code)
+    monkeypatch.setattr(bulletin_inputs, "code_key", digests.code_key.__wrapped__)
     assert rewrites()
     assert not rewrites()
     with Workspace.open(folder).store.transaction() as store:  # as in a backup from before the bulletin
@@ -182,6 +182,17 @@ def test_one_audiences_failure_stops_no_other_and_a_narrowed_one_needs_a_new_bul
 
     make_workspace(folder, cases(), settings=f'{NO_PANELS}{audiences}regions = ["North"]')
     assert written(folder, 1) is None
+
+
+def test_an_audience_whose_sums_are_whole_keeps_its_bulletin_despite_an_unknown_name(casecast, folder):
+    audience = (
+        '[[audiences]]\nname = "Office"\nregions = ["North", "Norton"]\ndiseases = ["Dengue", "Ebola"]\n'
+    )
+    make_workspace(folder, cases(), settings=f'{NO_PANELS}[rename.regions]\nNorton = "North"\n{audience}')
+    said = casecast("report", "-w", folder, code=1).err
+    assert "nothing named 'Ebola'" in said
+    assert "Norton" not in said
+    assert written(folder).pdf.exists()
 
 
 def test_a_misspelt_name_is_a_problem_in_every_run(casecast, folder):
