@@ -12,7 +12,7 @@ from etl.names import among
 from etl.notes import describe_total
 from etl.settings import DataSections
 from etl.vocabulary import plain
-from forecasting.doubts.remedies import if_the_same
+from forecasting.doubts.remedies import if_renamed, if_the_same
 from forecasting.listing import listed
 from forecasting.totals import ROLES, Total, Totals
 from warehouse.observations import CASES, DRIVERS, EVERY_REGION, JUDGEMENTS, POPULATION, TOTALS_SOURCE, Stored
@@ -104,12 +104,9 @@ def _renamed(cases: pd.DataFrame, role: str, loaded: Collection[str]) -> Iterato
         if found[1:]:
             seen += f" The same goes for {len(found) - 1} more; take only the lines that are right."
         if keeps_old:
-            seen += (
-                " The old name keeps its forecasts and audiences, and "
-                f"{as_toml(old)} = {as_toml(new)} under [bulletin.names.en] prints the new one."
-            )
-        lines = {new: old for old, new, _ in found} if keeps_old else {old: new for old, new, _ in found}
-        yield f"{seen} {if_the_same(role, lines)}\n"
+            yield f"{seen} {if_renamed(role, {new: old for old, new, _ in found})}\n"
+        else:
+            yield f"{seen} {if_the_same(role, {old: new for old, new, _ in found})}\n"
 
 
 def _successions(cases: pd.DataFrame, role: str) -> Iterator[tuple[str, str, pd.Timestamp]]:

@@ -41,10 +41,18 @@ def rounded(value: float, figures: int = 2) -> int:
     return round(float(f"{value:.{figures}g}")) if value >= 100 else round(value)
 
 
-def figures_for(forecast: Any) -> int:
-    """A third one where two would put its `median` at an end of its likely range."""
-    ends = rounded(forecast.lower80), rounded(forecast.upper80)
-    return 3 if rounded(forecast.median) in ends else 2
+def figures_for(forecast: Any, outcome: float | None = None) -> int:
+    """A third one where two would put its `median` at an end of its likely range.
+
+    And as many as it takes for the range to hold the `outcome` only if the unrounded one does.
+    """
+    low, high = forecast.lower80, forecast.upper80
+    figures = 3 if rounded(forecast.median) in (rounded(low), rounded(high)) else 2
+    while outcome is not None and figures < len(str(round(high))):
+        if (rounded(low, figures) <= outcome <= rounded(high, figures)) == (low <= outcome <= high):
+            break
+        figures += 1
+    return figures
 
 
 class PrintedForecast(NamedTuple):
@@ -118,9 +126,9 @@ class Words:
     def about(self, value: float, figures: int = 2) -> str:
         return self.number(rounded(value, figures))
 
-    def forecast(self, forecast: Any) -> PrintedForecast:
+    def forecast(self, forecast: Any, outcome: float | None = None) -> PrintedForecast:
         """Of anything with a `median`, a `lower80` and an `upper80`."""
-        figures = figures_for(forecast)
+        figures = figures_for(forecast, outcome)
         likely = self.between(rounded(forecast.lower80, figures), rounded(forecast.upper80, figures))
         return PrintedForecast(self.about(forecast.median, figures), likely)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from forecasting.doubts.doubt import Doubt, about_names, key_of
 from forecasting.doubts.evidence import MonthEvidence, own_counts
-from forecasting.doubts.remedies import if_merged, if_the_same, retire_lines
+from forecasting.doubts.remedies import if_merged, if_renamed, retire_lines
 from forecasting.listing import listed
 from forecasting.moves import Move, by_name, equal_rows, find_moves
 from forecasting.nowcast.run_day import without_later_reports
@@ -105,7 +105,7 @@ class IssuedHistory:
     def _joining(self, role: str, move: Move, month: pd.Period) -> str:
         (new,) = move.new
         if len(move.old) == 1 and new not in self._known(role):
-            return if_the_same(role, {new: move.old[0]})
+            return if_renamed(role, {new: move.old[0]})
         return if_merged(role, move.old, new, month)
 
     def _known(self, role: str) -> set[str]:

@@ -13,7 +13,7 @@ import pandas as pd
 from forecasting.doubts.arrivals import arrived, regular
 from forecasting.doubts.doubt import Doubt, about_names
 from forecasting.doubts.evidence import MonthEvidence
-from forecasting.doubts.remedies import if_merged, if_the_same, rename_lines, retire_lines
+from forecasting.doubts.remedies import if_merged, if_renamed, rename_lines, retire_lines
 from forecasting.listing import listed
 
 ALIKE = 0.8  # of two spellings
@@ -88,7 +88,7 @@ class NameChanges:
             f"{new!r} begins with {self._cases([new]):,.0f} cases as {old!r} stops"
             for new, old in pairs.items()
         )
-        return self._doubt([*pairs, *pairs.values()], f"{seen}.", if_the_same(self.role, pairs))
+        return self._doubt([*pairs, *pairs.values()], f"{seen}.", if_renamed(self.role, pairs))
 
     def _succession(self, ended: list[str], begun: list[str]) -> Doubt | None:
         usual, cases = np.nansum(self._expected[np.isin(self._names, ended)]), self._cases(begun)
@@ -100,7 +100,7 @@ class NameChanges:
         )
         first = self._first_month(begun)
         if len(begun) == len(ended) == 1 and first > self._sums.columns[-1] - self.evidence.new_months:
-            remedy = if_the_same(self.role, {begun[0]: ended[0]})
+            remedy = if_renamed(self.role, {begun[0]: ended[0]})
         elif len(begun) == 1:
             remedy = if_merged(self.role, ended, begun[0], first)
         else:

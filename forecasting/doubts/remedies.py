@@ -15,9 +15,13 @@ def retire_lines(role: str, names: Iterable[str], month: pd.Period) -> str:
 
 
 def if_the_same(role: str, names: Mapping[str, str]) -> str:
+    return f"If they are the same, add this to casecast.toml:{rename_lines(role, names)}"
+
+
+def if_renamed(role: str, names: Mapping[str, str]) -> str:
     """`names` leads from each new name to its old one."""
-    printed = "The old name is kept with its track record; [bulletin.names] can print the new one."
-    return f"{printed} If they are the same, add this to casecast.toml:{rename_lines(role, names)}"
+    kept = "The old name keeps its forecasts and audiences, and [bulletin.names] can print the new one."
+    return f"{kept} {if_the_same(role, names)}"
 
 
 def if_merged(role: str, old: Collection[str], new: str, month: pd.Period) -> str:

@@ -89,7 +89,7 @@ class TrackRecord:
                 "The forecast for {month} was {median} (likely {range}), and the count is {cases}.",
                 month=words.month_name(latest.month),
                 cases=latest_count(self.scope, self.scope.caseload([series])),
-                **words.forecast(latest)._asdict(),
+                **words.forecast(latest, latest.cases)._asdict(),
             )
         if len(near) < FEWEST_FOR_A_VERDICT:
             yield words.say("Too few forecasts have been checked to say how far to trust this one.")

@@ -13,7 +13,7 @@ from etl import unchanged
 from etl.files.source import FileSource
 from tests.support.files import empty_store, series, stored, table
 from tests.support.workspaces import make_workspace
-from warehouse import doubts
+from warehouse import digests, doubts
 
 TOTAL = '[[totals]]\nregion = "Both"\nsum_of = ["North", "South"]\n'
 CASES = table(series([10, "<5", 30]), series([1, 2, 3], "South"))
@@ -84,7 +84,8 @@ def test_zeros_that_a_person_has_vouched_for_since_are_loaded(tmp_path, ingest, 
 
 
 def test_other_code_reads_again(tmp_path, ingest, reads, monkeypatch):
-    monkeypatch.setattr(unchanged, "SQL", tmp_path / "code")
+    monkeypatch.setattr(digests, "SQL", tmp_path / "code")
+    monkeypatch.setattr(unchanged, "code_key", digests.code_key.__wrapped__)
     (tmp_path / "code").mkdir()
     for text in "select 1", "select 2":
         (tmp_path / "code/query.sql").write_text(text)

@@ -63,3 +63,11 @@ def test_rounding_does_not_push_a_forecast_to_the_end_of_its_range(median, low, 
 
 def test_no_chance_is_printed_as_certain():
     assert [Words().chance(share) for share in (0, 0.52, 1)] == ["<5%", "50%", ">95%"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "likely"), [(1200, "640–1,300"), (1274, "642–1,260"), (1262, "640–1,300"), (641, "642–1,260")]
+)
+def test_a_rounded_range_holds_the_count_beside_it_only_if_the_forecast_did(outcome, likely):
+    forecast = SimpleNamespace(median=910, lower80=642, upper80=1264)
+    assert Words("en").forecast(forecast, outcome)[1] == likely
