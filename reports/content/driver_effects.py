@@ -29,6 +29,10 @@ class DriverValue(NamedTuple):
     usual: float  # the median of that month in earlier years
     unit: str
 
+    @property
+    def departure(self) -> float:
+        return self.value - self.usual
+
 
 class DriverEffects:
     def __init__(self, scope: Scope) -> None:
@@ -50,10 +54,7 @@ class DriverEffects:
         return _best(map(Proof, rows["kind_verdict"], rows["kind_improvement"]))
 
     def values(self, series: Series, variable: str) -> list[DriverValue]:
-        """The most unusual of the last months that the models could see; none without enough years.
-
-        Where those months lie on both sides of the usual, one alone could seem to have the opposite effect.
-        """
+        """The most unusual of the last months that the models could see; none without enough years."""
         if variable not in self._drivers:
             return []
         snapshot = self.scope.snapshot
@@ -64,16 +65,13 @@ class DriverEffects:
             if months[column] > self.scope.month - 12 and np.isfinite(earlier).sum() >= FEWEST_YEARS:
                 unit = self._units.get(variable, "")
                 found.append(DriverValue(months[column], values[column], float(np.nanmedian(earlier)), unit))
-        older, found = found[:-MONTHS_APART], found[-MONTHS_APART:]
+        older, recent = found[:-MONTHS_APART], _telling(found[-MONTHS_APART:])
+        # The model takes the older months together. Which it heeded is not known, so both are told.
         if older and all(
-            abs(np.mean([o.value - o.usual for o in older])) > abs(one.value - one.usual) for one in found
+            abs(np.mean([one.departure for one in older])) > abs(one.departure) for one in recent
         ):
-            found = older  # the model takes these together
-        largest = max((abs(one.value - one.usual) for one in found), default=0)
-        notable = [one for one in found if abs(one.value - one.usual) >= NOTABLE_SHARE * largest]
-        if len({one.value > one.usual for one in notable}) > 1:
-            return notable
-        return [one for one in found if abs(one.value - one.usual) == largest][-1:]
+            return [max(older, key=lambda one: abs(one.departure)), *recent]
+        return recent
 
     @cached_property
     def _proofs(self) -> dict[tuple[str, str], Proof]:
@@ -98,6 +96,15 @@ class DriverEffects:
             twin = next((one for one in twins if alike.at[one, name]), None)
             labels[name] = labels[twin] if twin else variable_label(self.scope.words, name, kind)
         return labels
+
+
+def _telling(months: list[DriverValue]) -> list[DriverValue]:
+    """Where they lie on both sides of the usual, one alone could seem to have the opposite effect."""
+    largest = max((abs(one.departure) for one in months), default=0)
+    notable = [one for one in months if abs(one.departure) >= NOTABLE_SHARE * largest]
+    if len({one.departure > 0 for one in notable}) > 1:
+        return notable
+    return [one for one in months if abs(one.departure) == largest][-1:]
 
 
 def _best(proofs: Iterable[Proof]) -> Proof:

@@ -71,6 +71,11 @@ def test_identical_columns_are_explained_together(names, label):
     assert text.count("the forecast for January by") == 1
 
 
+def test_an_older_month_that_stands_out_is_told_beside_the_latest_and_not_in_its_place():
+    text = panel({"rain": 0.2}, values={"rain": [100] * 66 + [150, 190, 150, 100, 100, 80]})
+    assert "Rain: 190 and 80 in August and December, against a usual 100 and 100;" in text
+
+
 def test_a_story_uses_only_values_that_the_models_could_see():
     text = panel({"rain": 0.2}, values={"rain": [100] * 69 + [20, 300, 300]}, lags={"station": 2})
     assert "Rain: 20 in October, against a usual 100" in text
