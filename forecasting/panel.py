@@ -20,6 +20,11 @@ class Series(NamedTuple):
     region: str
     disease: str
 
+    @property
+    def label(self) -> str:
+        """For the operator's messages. Bulletins translate theirs."""
+        return f"{self.disease} in {self.region}"
+
 
 @dataclass(frozen=True)
 class Driver:

@@ -33,7 +33,7 @@ def explain(
     region = _choose("region", region, (one.region for one in known))
     disease = _choose("disease", disease, (one.disease for one in known if one.region == region))
     series = Series(region, disease)
-    say(f"Writing the technical report on {disease} in {region}.")
+    say(f"Writing the technical report on {series.label}.")
     dossier = read_dossier(workspace, series, reported)
     from reports.technical.compose import compose  # its libraries take seconds, so a mistake is told first
 
@@ -52,7 +52,7 @@ def read_dossier(workspace: Workspace, series: Series, month: pd.Period) -> Doss
         history = History.at(alone, month - int(alone.months_late[0]))
     if record.forecasts.empty or not history:
         raise CommandError(
-            f"{series.disease} in {series.region} has no forecast from {month} or before. "
+            f"{series.label} has no forecast from {month} or before. "
             "`casecast run` and `casecast backtest` make them."
         )
     return Dossier(month, history, *record)

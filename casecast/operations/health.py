@@ -119,7 +119,7 @@ def _changed_since_issue(workspace: Workspace) -> Iterator[str]:
     for month in months:
         if changes := material_changes(known(max(loads[month], loads[months[-1]])), now, month, foreseen):
             examples = (
-                f"{series.disease} in {series.region} from {_count(before)} to {_count(after)}"
+                f"{series.label} from {_count(before)} to {_count(after)}"
                 for series, before, after in changes
             )
             yield (

@@ -62,7 +62,7 @@ def urgent_news(workspace: Workspace, then: Snapshot | None, now: Snapshot) -> l
     sensitive = sensitive_series(now, settings.bulletin.masked_for(Audience(name="operator")))
     news = []
     for one in urgent_signals(then, now, settings.signals):
-        name, count = f"{one.series.disease} in {one.series.region}", f"{one.cases:,.0f} case(s)"
+        name, count = one.series.label, f"{one.cases:,.0f} case(s)"
         if one.series in sensitive and one.cases < SMALLEST_SHOWN:
             name, count = one.series.disease, "a signal"
         news.append((name, f"{name}: {count} in {one.month}; {one.why}."))

@@ -48,7 +48,7 @@ def _show_gaps(snapshot: Snapshot) -> None:
     }
     for heading, series in gaps.items():
         if series:
-            say(f"{heading}: {listed(f'{one.disease} in {one.region}' for one in series)}")
+            say(f"{heading}: {listed(one.label for one in series)}")
 
 
 def _deliveries(state: State) -> pd.DataFrame:

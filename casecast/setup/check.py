@@ -19,7 +19,6 @@ from etl.notes import describe_total
 from forecasting.listing import listed
 from forecasting.panel import Series
 from reports.errors import ReportError
-from warehouse.migrations import as_current
 from warehouse.observations import CASES, DRIVERS, JUDGEMENTS, POPULATION, Stored, rows_like
 
 _ADVICE_SHOWN, _REVISIONS_SHOWN = 15, 10
@@ -45,8 +44,8 @@ def check(workspace: Workspace) -> None:
 
 def preview(workspace: Workspace, only: str | None = None) -> int:
     """Show each source, or `only` one, and what is left to decide, and return the number of problems."""
-    with as_current(workspace.store) as store:
-        reader = loader(workspace, store, read_only=True)
+    with workspace.for_reading() as readable:
+        reader = loader(readable, read_only=True)
         with reporting_progress(lambda: reader.doing):
             return _preview(workspace, reader, only)
 

@@ -35,7 +35,7 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     if not issuing:
         say(f"{origin} is not the newest month, so its forecasts are retrospective.")
     elif snapshot.late and not stands:
-        names = listed(f"{one.disease} in {one.region}" for one in snapshot.late)
+        names = listed(one.label for one in snapshot.late)
         warn(f"No count for {origin} yet, so marked as late: {names}.")
     engine = Engine(run, snapshot.issuing() if issuing and not stands else snapshot)
     selected = engine.planner.selected(origin)
@@ -120,6 +120,6 @@ def report_failures(made: StoredFits) -> None:
     for model, count in sorted(Counter(key.model for key in failures).items()):
         key = min(key for key in failures if key.model == model)
         warn(
-            f"{model} failed {count:,} time(s), first for {key.series.disease} in {key.series.region}: "
+            f"{model} failed {count:,} time(s), first for {key.series.label}: "
             f"{failures[key].message} The view `model_fits` has each failure."
         )

@@ -12,7 +12,6 @@ from etl.loading import Loader, Reading
 from forecasting.listing import listed
 from warehouse import observations, run_log
 from warehouse.observations import DAILY_DRIVERS, DRIVERS, Change
-from warehouse.store import Store
 
 _NOTES_SHOWN = 8
 
@@ -23,7 +22,7 @@ def ingest(run: Run, source: str | None = None) -> None:
     if not sources:
         known = listed((one.name for one in workspace.settings.sources), 30) or "none"
         raise UsageError(f"{SETTINGS_FILE} has no source {source or 'in [[sources]]'}. It has: {known}.")
-    reader = loader(workspace, workspace.store)
+    reader = loader(workspace)
     last_reading, earlier = reader.last_reading(), run_log.source_freshness(workspace.store)
     told = dict(zip(earlier["source"], earlier["message"].fillna(""), strict=True))
     with reporting_progress(lambda: reader.doing):
@@ -40,10 +39,10 @@ def ingest(run: Run, source: str | None = None) -> None:
     last_reading.save(workspace.store)
 
 
-def loader(workspace: Workspace, store: Store, *, read_only: bool = False) -> Loader:
+def loader(workspace: Workspace, *, read_only: bool = False) -> Loader:
     settings, downloads = workspace.settings, workspace.private / "downloads"
     search = settings.bulletin.find_totals
-    return Loader(settings, workspace.folder, downloads, store, search, read_only)
+    return Loader(settings, workspace.folder, downloads, workspace.store, search, read_only)
 
 
 def failure(reading: Reading) -> str:

@@ -52,7 +52,7 @@ def missing_series(evidence: MonthEvidence, explained: np.ndarray) -> Iterator[D
     regions = evidence.names("region")
     one_district = len(set(regions[missing])) == 1 < len(set(regions[due]))
     if missing.sum() >= max(2, MANY_MISSING * due.sum()) and not one_district:
-        names = listed(f"{one.disease} in {one.region}" for one in evidence.now.where(missing))
+        names = listed(one.label for one in evidence.now.where(missing))
         yield Doubt(
             "missing",
             str(panel.origin),

@@ -9,7 +9,8 @@ from forecasting.pooled.averages import earlier, running_mean, running_sum, zero
 
 # Counted back from a driver's newest published month.
 SPANS = {"month 0": [0], "month 1": [1], "month 2": [2], "months 3-5": [3, 4, 5]}
-MONTHS_APART, MONTHS_FELT = 3, 6
+MONTHS_APART = sum(len(span) == 1 for span in SPANS.values())
+MONTHS_FELT = sum(map(len, SPANS.values()))
 ROUNDING = 1e-4  # variation below this share of a driver's own movement is none
 
 
