@@ -4,12 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from functools import partial
 
+from forecasting.alerts.levels import Level
 from reports.content import event_story, focus
 from reports.content.changes import changes
 from reports.content.channel_chart import channel_chart
 from reports.content.driver_effects import DriverEffects
 from reports.content.driver_summary import driver_summaries
-from reports.content.events import events, ranked_findings
+from reports.content.events import events
 from reports.content.expected import expected_count
 from reports.content.findings import gather
 from reports.content.maps import Outlines
@@ -18,7 +19,7 @@ from reports.content.notes import data_notes, footnotes, missed_from_totals, sou
 from reports.content.notices import notices
 from reports.content.outlook import Prospects
 from reports.content.page_one import fitted
-from reports.content.reasons import reasons, verify_first
+from reports.content.reasons import level_name, verify_first, why
 from reports.content.record import TrackRecord
 from reports.content.regions import rankings
 from reports.content.scope import Scope
@@ -68,9 +69,9 @@ def compose(
     scope, editor = Scope(facts, words, some_regions=bool(audience.regions)), editor.meant_for(audience)
     findings, track, effects = gather(scope), TrackRecord(scope), DriverEffects(scope)
     outlook, found = Prospects(scope, findings, track), events(scope, findings)
-    ranked, figures = ranked_findings(found), tiles(scope, found, settings.groups)
+    ranked, figures = list(findings.active.values()), tiles(scope, found, settings.groups)
 
-    told, changed = notices(scope), changes(scope, findings, ranked, track)
+    told, changed = notices(scope), changes(scope, findings, track)
     small_print = footnotes(scope, [tile.caseload for row in figures for tile in row])
     other_text = [
         *map(" ".join, [*told, *changed]),
@@ -129,7 +130,9 @@ def compose(
             expected_count=partial(expected_count, scope),
             changes=changed,
             findings=findings,
-            reasons=partial(reasons, scope),
+            why=partial(why, words),
+            level_name=partial(level_name, words),
+            levels=[one for one in Level if one.label],
             verify_first=partial(verify_first, words),
             signals=ranked[:SIGNALS_LISTED],
             more_signals=[finding.series for finding in ranked[SIGNALS_LISTED:]],
@@ -144,7 +147,7 @@ def compose(
     subject = " | ".join([*(message.subject or message.heading for message in messages.told[:1]), title])
     return Draft(
         pages=pages,
-        csv=spreadsheet(scope, findings, ranked, simulated=settings.simulated),
+        csv=spreadsheet(scope, findings, simulated=settings.simulated),
         subject=" ".join((f"[{mark}] {subject}" if mark else subject).split()),
         text=environment().get_template("mail.txt").render(shared),
         html=environment().get_template("mail.html").render(shared),

@@ -10,7 +10,18 @@ from reports.settings import Audience, LanguageCode, Line
 
 FILE_NAME = "editor.toml"
 
-Topic = Literal["disruption", "late", "masked", "outlook", "signals", "totals", "accuracy"]
+Topic = Literal[
+    "disruption",
+    "late",
+    "masked",
+    "continuing",
+    "known",
+    "raised",
+    "outlook",
+    "signals",
+    "totals",
+    "accuracy",
+]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 

@@ -1,6 +1,7 @@
 """Gathers the evidence on a month, and says whether it must wait for a person."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from forecasting.review.arrivals import arriving_month
 from forecasting.review.doubt import Doubt, Hold
 from forecasting.review.evidence import CaseSource, MonthEvidence
 from forecasting.review.review import find_doubts, gone_backwards, revision_doubts
-from forecasting.review.urgent import urgent_signals
+from forecasting.review.urgent import UrgentAlert, urgent_alerts
 from reports.masking.small_counts import SMALLEST_SHOWN, sensitive_series
 from reports.settings import Audience
 from warehouse import run_log
@@ -59,15 +60,23 @@ def failed_sources(workspace: Workspace) -> dict[str, str]:
 
 
 def urgent_news(workspace: Workspace, then: Snapshot | None, now: Snapshot) -> list[tuple[str, str]]:
+    return for_the_operator(workspace, now, urgent_alerts(then, now, workspace.settings))
+
+
+def for_the_operator(
+    workspace: Workspace, now: Snapshot, alerts: Iterable[UrgentAlert]
+) -> list[tuple[str, str]]:
     """A name and a sentence for each. The operator's mail is no safer for a small count than a reader's."""
-    settings = workspace.settings
-    sensitive = sensitive_series(now, settings.bulletin.masked_for(Audience(name="operator")))
+    sensitive = sensitive_series(now, workspace.settings.bulletin.masked_for(Audience(name="operator")))
     news = []
-    for one in urgent_signals(then, now, settings.signals):
-        name, count = one.series.label, f"{one.cases:,.0f} case(s)"
-        if one.series in sensitive and one.cases < SMALLEST_SHOWN:
-            name, count = one.series.disease, "a signal"
-        news.append((name, f"{name}: {count} in {one.month}; {one.why}."))
+    for one in alerts:
+        name, count = one.series.label, f"{one.number:,.0f} {'death' if one.of_deaths else 'case'}(s)"
+        why = one.why
+        if one.series in sensitive:
+            why = "it is on alert" if one.reference < SMALLEST_SHOWN else why
+            if one.number < SMALLEST_SHOWN:
+                name, count = one.series.disease, "a small count"
+        news.append((name, f"{name}: {count} in {one.month}; {why}."))
     return list(dict.fromkeys(news))
 
 

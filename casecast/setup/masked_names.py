@@ -66,7 +66,7 @@ def _masked_as(reason: Reason, settings: BulletinSettings, hierarchy: Hierarchy)
 def _advice(names: list[str], settings: BulletinSettings) -> str:
     return (
         f"Counts under 5 are masked for these diseases, which are not recognised: {'; '.join(names)}. "
-        "Their signals are still told. To print the counts, put this line under [bulletin] in "
+        "Their alerts are still told. To print the counts, put this line under [bulletin] in "
         f"{SETTINGS_FILE}, without any name that is sensitive or may hold a sensitive disease:\n"
         f"not_sensitive = {as_toml([*settings.not_sensitive, *names])}"
     )

@@ -6,13 +6,14 @@ from casecast.console import say, show_table
 from casecast.editions import find_edition, parse_month
 from casecast.errors import UsageError
 from casecast.runs import start_run
+from casecast.stages.assessing import assess_origins
 from casecast.stages.engine import engine_for
 from casecast.stages.forecast import report_failures
 from casecast.stages.ingest import ingest
-from casecast.stages.results import store_past_nowcasts
+from casecast.stages.nowcasting import store_past_nowcasts
 from casecast.workspace import Workspace
 from forecasting.models.base import BASELINE
-from warehouse.results import fits
+from warehouse.results import assessments, fits
 
 
 def backtest(workspace: Workspace, origins: str, models: str | None = None) -> None:
@@ -33,10 +34,12 @@ def backtest(workspace: Workspace, origins: str, models: str | None = None) -> N
         wanted = [key for origin in months for key in engine.planner.selected(origin, only)]
         new = engine.compute(months, set(snapshot.panel.months), only)
         store_past_nowcasts(run, engine.planner, months, refreshed=months)
+        assess_origins(run, engine.planner, months)
         stored = fits.latest(workspace.store, months)
         say(f"Forecasts from {len(months)} origin(s); {new:,} new fits.")
         report_failures({key: stored[key] for key in wanted})
         _show_scores(workspace, months)
+        _show_alerts(workspace)
 
 
 def parse_origins(text: str) -> list[pd.Period]:
@@ -61,3 +64,22 @@ def _show_scores(workspace: Workspace, origins: list[pd.Period]) -> None:
             for model, count, ratio, in80, in95 in scores.itertuples(index=False)
         ),
     )
+
+
+def _show_alerts(workspace: Workspace) -> None:
+    sums = assessments.backtest_alerts(workspace.store)
+    if not sums.months:
+        return
+    say(
+        f"Of the {sums.months:,.0f} counts in the view `alerts` that have a level, "
+        f"{sums.months_on_alert / sums.months:.1%} were on alert. {sums.alerts:,.0f} alert(s) began: "
+        f"{sums.lasted:,.0f} still stood a month later, {sums.passed:,.0f} had passed, and "
+        f"{sums.epidemics:,.0f} were or became epidemics."
+    )
+    if sums.warnings or sums.alerts_checked:
+        notice = f", {sums.months_notice:.1f} months ahead on average" if sums.alerts_warned else ""
+        say(
+            f"Early warning: an alert followed {sums.warnings_right:,.0f} of {sums.warnings:,.0f} chances of "
+            f"50% or more. {sums.alerts_warned:,.0f} of {sums.alerts_checked:,.0f} alerts had such a "
+            f"warning{notice}. The view `alert_scores` has each disease."
+        )

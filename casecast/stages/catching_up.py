@@ -3,18 +3,21 @@
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
+from casecast.console import warn
 from casecast.editions import versions_read
+from casecast.operations.alert import contacts
+from casecast.operations.holds import for_the_operator
 from casecast.runs import Run
-from forecasting.alerts.assessment import month_ahead_forecasts
-from forecasting.alerts.late import LateSignal, arrivals, late_signals, news, still_open
+from casecast.stages.review import tell_operator
+from forecasting.alerts.late import MONTHS_OF_NEWS, LateSignal, arrivals, late_signals, news, still_open
+from forecasting.alerts.levels import levels_of
 from forecasting.data.snapshot import Snapshot
-from forecasting.engine.origins import record_origins
-from forecasting.models.base import ENSEMBLE
+from forecasting.review.urgent import UrgentAlert
 from reports.settings import Audience
 from warehouse.deliveries.ledger import Mailing
 from warehouse.deliveries.readership import Vantage, read_readership, record_bulletin
 from warehouse.deliveries.renamings import former_names
-from warehouse.results import fits, nowcasts
+from warehouse.results import nowcasts
 from warehouse.results.editions import Backlog, Edition, Facts, earlier_versions, read_revisions
 
 
@@ -27,6 +30,7 @@ class CatchingUp:
         self._revisions = cache(partial(read_revisions, store, edition))
         self._foreseen = cache(partial(nowcasts.read_issued, store))
         self._late = cache(self._find_late)
+        self._long_ago: set[LateSignal] = set()
 
     def facts_for(self, audience: Audience) -> Facts:
         if self.edition.version is None:
@@ -34,7 +38,9 @@ class CatchingUp:
         store = self.run.workspace.store
         with store.kept_open():
             readers = read_readership(store, self.edition, audience.name, *self._former_names[audience.name])
-        late = tuple(news(self._late(readers.judged), readers.heard))
+        found, oldest = news(self._late(readers.judged), readers.heard), self.edition.month - MONTHS_OF_NEWS
+        late = tuple(one for one in found if one.month >= oldest)
+        self._long_ago.update(one for one in found if one.month < oldest)
         if readers.last:
             then, foreseen = self._snapshot(*readers.last), self._foreseen(*readers.last, self.edition.load)
             backlog = Backlog(late, still_open(readers.heard, then), then.redrawn(), readers.months, foreseen)
@@ -42,6 +48,19 @@ class CatchingUp:
             backlog = Backlog(late, announced=frozenset())
         revisions = self._revisions((readers.last or readers.judged).load)
         return replace(self.facts, revisions=revisions, backlog=replace(backlog, corrected=self._corrected))
+
+    def tell_of_old_counts(self) -> None:
+        """Those that were filled in long afterwards are a matter of the records, and no news to readers."""
+        snapshot = self.facts.snapshot
+        own = (one for one in self._long_ago if one.series not in snapshot.computed)
+        old = sorted(
+            UrgentAlert(one.series, one.month, one.cases, "that would have been an alert") for one in own
+        )
+        if lines := for_the_operator(self.run.workspace, snapshot, old):
+            text = "These old counts have been filled in or raised. Readers get no alert of them:\n"
+            warn(text := text + "\n".join(f"- {sentence}" for _, sentence in lines))
+            if contacts(self.run.workspace.folder):
+                tell_operator(self.run, "casecast: old counts have changed", text, text)
 
     @cached_property
     def _former_names(self) -> dict[str, set[str]]:
@@ -68,9 +87,6 @@ class CatchingUp:
         workspace, edition = self.run.workspace, self.edition
         now = workspace.snapshot_of(edition)  # not redrawn, since a move brings no report
         arrived = arrivals(self._snapshot(*judged), now, edition.month - 1)
-        if not (wanted := set(arrived.series)):
+        if not arrived.fresh.any():
             return []
-        origins = record_origins(edition.month)
-        standing = fits.standing(workspace.store, edition.load, edition.run, origins, [ENSEMBLE])
-        made = fits.forecasts(workspace.store, {k: id for k, id in standing.items() if k.series in wanted})
-        return late_signals(arrived, month_ahead_forecasts(now.panel, made), workspace.settings.signals)
+        return late_signals(arrived, levels_of(now, workspace.settings.signals))

@@ -7,8 +7,9 @@ from casecast.editions import find_edition, mended_before_it_left
 from casecast.errors import CommandError, UsageError
 from casecast.progress import reporting_progress
 from casecast.runs import Run
+from casecast.stages.assessing import assess, is_assessed
 from casecast.stages.engine import engine_for
-from casecast.stages.results import store_nowcasts, store_past_nowcasts, store_signals
+from casecast.stages.nowcasting import store_nowcasts, store_past_nowcasts
 from casecast.stages.review import review
 from forecasting.data.names import listed
 from forecasting.engine.cache import StoredFits
@@ -17,8 +18,9 @@ from forecasting.engine.identity import digest
 from forecasting.engine.origins import record_origins
 from forecasting.engine.planning import Planner
 from forecasting.models.base import ENSEMBLE
+from forecasting.paths.drawing import Paths
 from warehouse.archive.loads import last_change
-from warehouse.results import assessments, fits, issues, nowcasts, paths
+from warehouse.results import fits, issues, nowcasts, paths
 from warehouse.results.editions import Edition, read_edition
 
 KEY_FORM = "3:"  # an earlier release's key covered other settings, so it cannot show a change
@@ -62,11 +64,11 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
         assessed = (
             edition.version
             and stored_key in nowcasts.stored_sets(workspace.store)
-            and assessments.latest(workspace.store, *stored_key)
+            and is_assessed(workspace.store, edition)
         )
     if not assessed:
-        with reporting_progress(lambda: "Looking for signals"):
-            _assess(run, edition)
+        with reporting_progress(lambda: "Looking for alerts"):
+            _assess(run, edition, None if stands else engine.paths)
     with reporting_progress(lambda: "Storing the paths"), workspace.store.kept_open():
         paths.keep_newest(workspace.store, None if stands else engine.paths)
 
@@ -82,18 +84,20 @@ def _compute(run: Run, engine: Engine, *, stands: bool, correct: bool) -> int:
     return new
 
 
-def _assess(run: Run, edition: Edition) -> None:
+def _assess(run: Run, edition: Edition, drawn: Paths | None) -> None:
     with run.workspace.store.kept_open():
         snapshot = run.workspace.snapshot_of(edition)
         store_nowcasts(run, edition, snapshot)
-    store_signals(run, edition, snapshot)
+    assess(run, edition, snapshot, drawn)
 
 
 def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:
     workspace, store, snapshot = run.workspace, run.workspace.store, planner.snapshot
     origin, data_key = snapshot.month, snapshot.fingerprint()
     model_keys = sorted({fit.stamp.identity.settings_key for fit in made.values()})
-    settings_key = KEY_FORM + digest([model_keys, workspace.settings.signals.model_dump(mode="json")])
+    settings_key = KEY_FORM + digest(
+        [model_keys, workspace.settings.model_dump(mode="json", include={"signals", "known"})]
+    )
     previous = issues.latest(store, origin)
     if previous:
         archives = workspace.archive(previous.load_id), workspace.archive()

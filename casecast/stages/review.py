@@ -24,7 +24,7 @@ def review(run: Run, month: str | None, *, correct: bool, accept: bool) -> None:
     if hold:
         text = hold.text(run_command(workspace))
         fail(text)
-        _tell_operator(run, hold.subject, text, hold.key)
+        tell_operator(run, hold.subject, text, hold.key)
         raise MonthHeldError(" ".join([f"{hold.month} is held.", *(doubt.seen for doubt in hold.doubts)]))
     if not accept:
         _tell_of_failed_sources(run)
@@ -51,10 +51,10 @@ def _tell_of_failed_sources(run: Run) -> None:
     failures = (failed_source(name, why, issued) for name, why in failed_sources(run.workspace).items())
     if news := doubts.unaccepted(store, failures):
         text = "\n\n".join(f"{doubt.seen} {doubt.remedy}" for doubt in news)
-        _tell_operator(run, "casecast: a source of cases failed", text, f"{text} {issued}")
+        tell_operator(run, "casecast: a source of cases failed", text, f"{text} {issued}")
 
 
-def _tell_operator(run: Run, subject: str, text: str, key: str) -> None:
+def tell_operator(run: Run, subject: str, text: str, key: str) -> None:
     try:
         alert(run.workspace.folder, subject, text, key)
     except (CommandError, ReportError) as error:

@@ -9,10 +9,10 @@ from casecast.console import say, warn
 from casecast.errors import UsageError
 from casecast.runs import Run
 from casecast.stages import bulletins
+from casecast.stages.assessing import is_assessed, store_assessment
 from casecast.stages.bulletins import Bulletin
 from casecast.stages.catching_up import CatchingUp
 from casecast.stages.outlines import read_outlines
-from casecast.stages.results import store_signals
 from casecast.stages.workers import map_jobs
 from casecast.toml_files import read_toml
 from casecast.workspace import Workspace
@@ -31,7 +31,7 @@ from reports.render.printing import print_bulletin
 from reports.settings import Audience, BulletinSettings
 from warehouse.archive.reading import read_series
 from warehouse.deliveries import ledger
-from warehouse.results import assessments, doubts
+from warehouse.results import doubts
 from warehouse.results.editions import Edition, Facts, earlier_versions, read_facts
 
 # Starting worker processes takes about as long as this many bulletins.
@@ -85,6 +85,7 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
             written = bulletins.written_bulletin(workspace, edition, reader)
             jobs.append(Job(needed, reader, bulletin_settings, editor, own, written))
         so_far = ledger.of_month(workspace.store, edition.month)
+    catching_up.tell_of_old_counts()
     workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
     mailed = {one.audience for one in so_far if one.may_have_left and one.version == edition.version}
     used: set[Edit] = set()
@@ -111,8 +112,9 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
 def _read_facts(run: Run, edition: Edition) -> Facts:
     workspace = run.workspace
     snapshot = workspace.snapshot_of(edition)
-    if not assessments.latest(workspace.store, edition.month, edition.version):  # it was never forecast
-        store_signals(run, edition, snapshot)
+    # A month that was never issued is told from today's data and settings, whatever a backtest has stored.
+    if not (edition.version and is_assessed(workspace.store, edition)):
+        store_assessment(run, edition, snapshot)
     facts = read_facts(workspace.store, edition, snapshot, origins_checked(edition.month))
     return replace(facts, doubts=_accepted_doubts(workspace, edition, facts.snapshot))
 

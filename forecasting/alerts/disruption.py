@@ -1,51 +1,54 @@
-"""Many of a region's diseases falling at once, which is more often a failure to report than good news."""
+"""Unrelated diseases of one region falling at once, which is more often lapsed reporting than good news."""
 
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.recent import RecentCounts, mean
+from forecasting.alerts.levels import SEVERAL, Levels
+from forecasting.data.diseases import way_of_spreading
+from forecasting.data.months import at, known_quantile
+from forecasting.data.revisions import FEWEST_CASES, LEAST_SHARE
 
-FALL = 0.75
-FEWEST_CASES = 10
-FEWEST_DISEASES = 3
 
-
-def disruption(counts: RecentCounts) -> pd.DataFrame:
+def disruption(levels: Levels) -> pd.DataFrame:
     """Status, observed and expected for each series of a region with enough diseases to tell."""
-    observed = counts.completed.counts[:, counts.recent]  # zeros that are not believed are falls
-    own_disease = ~counts.panel.repeats("disease")
-    years = counts.back(counts.usual, [12, 24, 36])
-    # The lower of the two, so that the year after an epidemic is no fall.
-    expected = np.fmin(years[..., 0], mean(years))
+    panel, usual = levels.counts.panel, levels.of_cases.usual
+    columns = levels.last + np.array([-1, 0])
+    observed = at(levels.counts.completed.counts, columns)  # zeros that are not believed are falls
+    # A disease that has run below its usual count all year has not fallen now.
+    year = columns[:, None] - np.arange(1, 13)
+    lately = known_quantile((at(levels.counts.baseline, year) + 1) / (at(usual.middle, year) + 1))
+    expected, low = (at(one, columns) * np.fmin(lately, 1) for one in (usual.middle, usual.low))
+    own_disease = ~panel.repeats("disease")
     compared = np.isfinite(observed) & (expected >= FEWEST_CASES) & own_disease[:, None]
-    fell = compared & (observed < np.minimum(FALL * expected, expected - 2 * np.sqrt(expected)))
-    regions = [series.region for series in counts.panel.series]
+    fell = compared & (observed < np.minimum((1 - LEAST_SHARE) * expected, low))
+    rows = pd.DataFrame(panel.series)
+    ways = rows["disease"].map(way_of_spreading)
 
     def in_region(flags: np.ndarray) -> np.ndarray:
-        return pd.DataFrame(flags).groupby(regions).transform("sum").to_numpy()
+        return pd.DataFrame(flags).groupby(rows["region"]).transform("sum").to_numpy()
 
-    falls, comparable = in_region(fell), in_region(compared)
-    together = (falls >= FEWEST_DISEASES) & (2 * falls > comparable)
-    now, before = together[:, -1], together[:, -2:-1].any(axis=1)
-    raised = now & fell[:, -1]
+    unrelated = np.column_stack(
+        [ways.where(one).groupby(rows["region"]).transform("nunique") for one in fell.T]
+    )
+    comparable = in_region(compared)
+    before, now = ((unrelated >= SEVERAL) & (2 * in_region(fell) > comparable)).T
     status = np.select(
         [
-            ~compared[:, -1] | (comparable[:, -1] < FEWEST_DISEASES),
-            raised & before,
-            raised,
-            before & ~now & fell[:, -2:-1].any(axis=1),
+            ~compared[:, -1] | (comparable[:, -1] < SEVERAL),
+            now & fell[:, -1] & before,
+            now & fell[:, -1],
+            before & ~now & fell[:, 0],
         ],
         ["not_assessed", "ongoing", "new", "ended"],
         "none",
     )
-    reported = counts.panel.counts[:, -1]
-    rows = pd.DataFrame(counts.panel.series).assign(
+    reported = panel.counts[:, -1]
+    rows = rows.assign(
         method="disruption",
         observed=reported,
         nowcast=np.where(observed[:, -1] != reported, observed[:, -1], np.nan),
-        expected=expected[:, -1],
+        expected=expected[:, -1].round(3),
         status=status,
         score=0.0,
-    )
-    rows = rows[own_disease]
-    return rows[rows.groupby("region")["disease"].transform("size") >= FEWEST_DISEASES]
+    )[own_disease]
+    return rows[rows.groupby("region")["disease"].transform("size") >= SEVERAL]

@@ -11,6 +11,17 @@ OUTBREAK_RESIDUAL = 2.58
 FEWEST_MONTHS, FEWEST_IN_SEASON, FEWEST_FOR_TREND = 18, 4, 30
 
 
+def seasonal_limits(counts: np.ndarray, wanted: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    """Expected counts and limits, by series and month; NaN where not wanted, which may be past the counts."""
+    rows, columns = np.nonzero(wanted)
+    padded = np.pad(counts, ((0, 0), (LAGS[0], wanted.shape[1] - counts.shape[1])), constant_values=np.nan)
+    expected, upper = np.full((2, *wanted.shape), np.nan)
+    expected[wanted], upper[wanted] = farrington(
+        padded[rows[:, None], columns[:, None] + LAGS[0] - LAGS], alpha
+    )
+    return expected, upper
+
+
 def farrington(baselines: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
     """The expected count and upper limit for each row of counts at LAGS; NaN where too few are known."""
     from scipy.special import nbdtrik  # slow to import, and most commands judge no counts

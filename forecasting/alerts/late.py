@@ -1,20 +1,20 @@
-"""The signals of counts that arrived or grew after their month's turn, and which of them are news."""
+"""The alerts of counts that arrived or grew after their month's turn, and which of them are news."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.assess import assess
-from forecasting.alerts.recent import RecentCounts
-from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.counts import JudgedCounts
+from forecasting.alerts.levels import Level, Levels
+from forecasting.alerts.ranking import scores
 from forecasting.data.hierarchy import ROLES
 from forecasting.data.panel import Series
 from forecasting.data.revisions import LEAST_SHARE
 from forecasting.data.snapshot import Snapshot
 
-# What comes before a series' first count is its history, apart from this many months.
+# What is older is history: readers are not told of it, and it is no news in a series that has just come.
 MONTHS_OF_NEWS = 12
 
 SeriesMonth = tuple[Series, pd.Period]
@@ -29,19 +29,15 @@ class Arrivals:
     cases: np.ndarray  # as they were before; NaN if unknown
     deaths: np.ndarray
 
-    @property
-    def series(self) -> list[Series]:
-        return self.now.where(np.any(self.fresh, axis=1))
-
 
 @dataclass(frozen=True)
 class LateSignal:
     series: Series
     month: pd.Period
-    method: str
+    reason: str  # as in the view `alerts`
     cases: float
     score: float
-    grown: bool  # it is a signal only now, or is much larger than it was
+    grown: bool  # it is on alert only now, or is much larger than it was
 
 
 @dataclass(frozen=True)
@@ -63,32 +59,33 @@ def arrivals(then: Snapshot, now: Snapshot, last: pd.Period) -> Arrivals:
     return Arrivals(now, fresh, *before)
 
 
-def late_signals(arrived: Arrivals, forecasts: np.ndarray, settings: SignalSettings) -> list[LateSignal]:
-    """Each count is judged by the months before it. `forecasts` are as `RecentCounts` has them for `now`."""
-    found: list[LateSignal] = []
-    panel = replace(arrived.now.panel, drivers=())
-    # Earlier months get no forecast, and so still have an array to look in.
-    forecasts = np.pad(forecasts, ((0, 0), (1, 0), (0, 0)), constant_values=np.nan)
-    for column in np.flatnonzero(arrived.fresh.any(axis=0)).tolist():
-        rows = np.flatnonzero(arrived.fresh[:, column])
-        end = max(forecasts.shape[1] - (len(panel.months) - 1 - column), 1)
-        counts = RecentCounts(panel.select(rows, slice(column + 1)), forecasts[rows, :end])
-        found += _raised(arrived, column, assess(counts, settings))
-    return found
+def late_signals(arrived: Arrivals, levels: Levels) -> list[LateSignal]:
+    """The fresh counts that are on alert, the most pressing first. `levels` are those of `arrived.now`."""
+    found = []
+    panel, alerts = arrived.now.panel, arrived.fresh & (levels.level >= Level.ALERT)
+    for column in np.flatnonzero(alerts.any(axis=0)).tolist():
+        reasons, score = levels.reasons(column).tolist(), scores(levels, column)
+        for row in np.flatnonzero(alerts[:, column]).tolist():
+            cell, cases = (row, column), float(levels.counts.reported[row, column])
+            count, was, limit = cases, np.nan_to_num(arrived.cases[cell]), levels.limit[cell]
+            if reasons[row] == "deaths" and levels.of_deaths:
+                count, was = panel.deaths[cell], np.nan_to_num(arrived.deaths[cell])
+                limit = levels.of_deaths.alert[cell]
+            grown = bool(was <= limit < count) or _much_more(count, was)
+            month = panel.months[column]
+            found.append(LateSignal(panel.series[row], month, reasons[row], cases, score[row], grown))
+    return sorted(found, key=lambda one: -one.score)
 
 
 def news(signals: Iterable[LateSignal], heard: Heard) -> list[LateSignal]:
-    """One for each count, in order of rank. Only further cases of a watched disease are told again."""
-    best: dict[SeriesMonth, LateSignal] = {}
-    for signal in sorted(signals, key=lambda one: -one.score):
-        key = signal.series, signal.month
-        if key in heard.signals:
-            is_news = signal.method == "watch_list" and _much_more(signal.cases, heard.signals[key])
-        else:
-            is_news = signal.grown and signal.cases > heard.quiet.get(key, -1)
-        if is_news:
-            best.setdefault(key, signal)
-    return list(best.values())
+    """Of what has been told, only further cases of a watched disease are told again."""
+
+    def is_news(signal: LateSignal) -> bool:
+        if (key := (signal.series, signal.month)) in heard.signals:
+            return signal.reason == "watch_list" and _much_more(signal.cases, heard.signals[key])
+        return signal.grown and (signal.reason == "deaths" or signal.cases > heard.quiet.get(key, -1))
+
+    return list(filter(is_news, signals))
 
 
 def still_open(heard: Heard, then: Snapshot) -> frozenset[Series]:
@@ -101,28 +98,13 @@ def still_open(heard: Heard, then: Snapshot) -> frozenset[Series]:
     )
 
 
-def _raised(arrived: Arrivals, column: int, verdicts: pd.DataFrame) -> Iterator[LateSignal]:
-    panel = arrived.now.panel
-    # A year that is already high stays so, whatever the next month brings.
-    repeated = (verdicts["method"] == "year_to_date") & (verdicts["status"] == "ongoing")
-    counts = panel.counts[:, column]
-    for verdict in verdicts[(verdicts["observed"] > verdicts["upper"]) & ~repeated].itertuples():
-        series = Series(verdict.region, verdict.disease)
-        row = arrived.now.rows[series]
-        cases, deaths = counts[row], panel.deaths[row, column]
-        count, earlier = (deaths, arrived.deaths) if verdict.method == "deaths" else (cases, arrived.cases)
-        was = np.nan_to_num(earlier[row, column])
-        grown = verdict.observed - (count - was) <= verdict.upper or _much_more(count, was)
-        yield LateSignal(series, panel.months[column], verdict.method, cases, verdict.score, grown)
-
-
 def _much_more(count: float, earlier: float) -> bool:
     return count > earlier and count - earlier >= LEAST_SHARE * earlier
 
 
 def _counts(snapshot: Snapshot) -> list[pd.DataFrame]:
     """Cases and deaths."""
-    counts = RecentCounts(snapshot.panel, np.empty(0))
+    counts = JudgedCounts(snapshot.panel)
     index = pd.MultiIndex.from_tuples(snapshot.panel.series, names=ROLES)
     return [pd.DataFrame(values, index, snapshot.panel.months) for values in (counts.reported, counts.deaths)]
 

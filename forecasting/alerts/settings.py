@@ -1,11 +1,17 @@
-"""The [signals] section of casecast.toml."""
+"""The sections [signals] and [[known]] of casecast.toml."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from forecasting.data.diseases import is_watched
+from forecasting.data.hierarchy import Hierarchy
+from forecasting.data.interpretation import Disruption, MonthText, Section
 from forecasting.data.names import is_form_of, means
+from forecasting.data.panel import Series
 
 
 class SignalSettings(BaseModel):
@@ -16,17 +22,36 @@ class SignalSettings(BaseModel):
     watch_list: tuple[str, ...] | None = None  # None is the vocabulary's
     also_watch: tuple[str, ...] = ()
     thresholds: dict[str, Annotated[int, Field(ge=0, strict=True)]] = {}
+    thresholds_per_100k: dict[str, Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]] = {}
 
     def watches(self, disease: str) -> bool:
         if self.watch_list is None and is_watched(disease):
             return True
         return any(is_form_of(name, disease) for name in (*(self.watch_list or ()), *self.also_watch))
 
-    def threshold(self, disease: str) -> float:
-        """The lowest of those set for the disease; NaN if there is none."""
-        limits = (limit for name, limit in self.thresholds.items() if means(name, disease))
-        return min(limits, default=float("nan"))
+    def threshold(self, disease: str, population: np.ndarray) -> np.ndarray:
+        """In cases, for places of these sizes: the lowest that is set for the disease; NaN if none is."""
+        count, rate = (
+            min((limit for name, limit in table.items() if means(name, disease)), default=np.nan)
+            for table in (self.thresholds, self.thresholds_per_100k)
+        )
+        return np.fmin(count, np.floor((rate * np.where(population > 0, population, np.nan) / 1e5).round(6)))
+
+
+class Known(Section):
+    """An alert that the department has explained, at the size that it had in `month`."""
+
+    disease: str
+    month: MonthText
+    note: str = Field(min_length=1, max_length=300)
+    regions: tuple[str, ...] = ()
+
+    def covers(self, series: Sequence[Series], months: pd.PeriodIndex, hierarchy: Hierarchy) -> np.ndarray:
+        """Series by month. A region stands for the places in it too."""
+        cells = Disruption(first=self.month, last=self.month, regions=self.regions, diseases=(self.disease,))
+        return cells.covers(series, months, hierarchy)
 
 
 class SignalSections(BaseModel):
     signals: SignalSettings = SignalSettings()
+    known: tuple[Known, ...] = ()

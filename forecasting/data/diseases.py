@@ -21,7 +21,8 @@ class Disease:
     spread: Spread
     codes: tuple[str, ...] = ()  # of ICD-10, each with its subdivisions
     sensitive: bool = False  # its small counts are masked
-    watched: bool = False  # any case is a signal
+    watched: bool = False  # any case is an alert
+    grave: bool = False  # a few cases call for action: it is deadly, or spreads from one, or should be gone
 
 
 def _split(names: str) -> tuple[str, ...]:
@@ -60,6 +61,16 @@ def is_watched(name: str) -> bool:
     known = recognise(name)
     forms = (form for one in DISEASES if one.watched for form in one.names)
     return bool(known and known.watched) or any(is_form_of(form, name) for form in forms)
+
+
+def is_grave(name: str) -> bool:
+    known = recognise(name)
+    return bool(known and known.grave) or is_watched(name)
+
+
+def way_of_spreading(name: str) -> str:
+    """A disease that is not known may have a way of its own."""
+    return known.spread if (known := recognise(name)) else name
 
 
 def _coded(code: str) -> Disease | None:

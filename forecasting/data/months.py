@@ -37,3 +37,17 @@ def carried_forward(values: np.ndarray) -> np.ndarray:
     """Series by month, with each gap filled by the last value before it."""
     latest = np.maximum.accumulate(np.where(np.isfinite(values), np.arange(values.shape[1]), 0), axis=1)
     return np.take_along_axis(values, latest, axis=1)
+
+
+def at(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each series' values in these columns; NaN outside the array."""
+    inside = (columns >= 0) & (columns < values.shape[1])
+    return np.where(inside, values[:, np.where(inside, columns, 0)], np.nan)
+
+
+def known_quantile(values: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Over the last axis, of the values that are known. NumPy's own takes one row at a time for that."""
+    ordered = np.sort(values, axis=-1)
+    position = share * np.maximum(np.isfinite(values).sum(axis=-1, keepdims=True) - 1, 0)
+    below, above = (np.take_along_axis(ordered, end(position).astype(int), -1) for end in (np.floor, np.ceil))
+    return (below + (above - below) * (position % 1))[..., 0]

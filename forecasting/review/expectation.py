@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from forecasting.alerts.channel import endemic_channel
-from forecasting.alerts.recent import at
-from forecasting.data.months import carried_forward
+from forecasting.alerts.steps import find_steps, since_steps
+from forecasting.alerts.usual import endemic_channel
+from forecasting.data.months import at, carried_forward
 from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
 
 LOW, HIGH = np.searchsorted(LEVELS, [0.1, 0.9])
@@ -36,7 +36,8 @@ class Expectation(NamedTuple):
     @classmethod
     def usual(cls, cases: np.ndarray, columns: np.ndarray) -> Self:
         """The endemic channel, or last year's range, widened to the count before the first of the columns."""
-        channel, year = endemic_channel(cases, columns), at(cases, columns[0] - np.arange(12, 0, -1))
+        channel = endemic_channel(since_steps(cases, find_steps(cases[:, : columns[0]])), columns)
+        year = at(cases, columns[0] - np.arange(12, 0, -1))
         year[np.isfinite(year).sum(axis=1) < FEWEST_COUNTS] = np.nan
         last = carried_forward(year)[:, -1:]
         low, high = (

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from forecasting.data.diseases import recognise
+from forecasting.data.diseases import way_of_spreading
 from forecasting.data.hierarchy import ROLES, WHOLE
 from forecasting.data.names import listed
 from forecasting.review.doubt import FEWEST_IN_A_SUM, Doubt, key_of
@@ -185,7 +185,4 @@ class _Month:
 
     @cached_property
     def _ways(self) -> np.ndarray:
-        """How each series' disease spreads. One that is not known may have a way of its own."""
-        diseases = self.evidence.names("disease")
-        ways = {name: known.spread if (known := recognise(name)) else name for name in set(diseases)}
-        return np.array([ways[name] for name in diseases])
+        return np.array(list(map(way_of_spreading, self.evidence.names("disease"))))

@@ -79,8 +79,9 @@ def _copied_months(counts: np.ndarray, surprise: np.ndarray) -> Iterator[int]:
     factorials = np.log(np.arange(len(order) + 1).clip(1)).cumsum()  # their logarithms
     ways = factorials[among] - factorials[same] - factorials[among - same]
     odds = (surprise[order, None] * equal).cumsum(axis=0) - ways
+    # Each number of series, and each month back, is one more try.
     backs = np.arange(counts.shape[1] - 1, 0, -1)
-    for back in backs[_unlikely(odds.max(axis=0, initial=0), backs)][::-1]:
+    for back in backs[_unlikely(odds.max(axis=0, initial=0), backs * max(len(order), 1))][::-1]:
         # Some tables repeat themselves every year.
         if back == 1 or back + 2 > counts.shape[1] or (telling[:, -2] != telling[:, -2 - back]).any():
             yield int(back)

@@ -1,61 +1,72 @@
-"""Signals that no reader has been told of, and that should not wait for the next bulletin."""
+"""Alerts that no reader has been told of, and that should not wait for the next bulletin."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.assess import assess
-from forecasting.alerts.late import arrivals
-from forecasting.alerts.recent import RecentCounts
-from forecasting.alerts.settings import SignalSettings
-from forecasting.data.panel import Panel, Series
+from forecasting.alerts.late import MONTHS_OF_NEWS, Arrivals, LateSignal, arrivals, late_signals
+from forecasting.alerts.levels import Level, Levels, levels_of
+from forecasting.alerts.limits import EPIDEMIC_SIZE
+from forecasting.alerts.settings import SignalSections
+from forecasting.alerts.table import alert_table
+from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
-from forecasting.quantiles import LEVELS
 
-# A signal is strong at this multiple of its limit, and by this many cases.
-STRONG_RATIO, STRONG_EXCESS = 1.5, 10
-ALWAYS_URGENT = "watch_list", "threshold"
-OF_THE_MONTHS_CASES = "farrington", "record", "rapid_rise"
-MONTHS_BACK, MOST_TOLD = 12, 10
+MOST_TOLD = 10
 
 
-class UrgentSignal(NamedTuple):
-    score: float
+class UrgentAlert(NamedTuple):
     series: Series
     month: pd.Period
-    cases: float
-    why: str
+    number: float  # of cases, or deaths
+    why: str = "it is on alert"
+    reference: float = np.nan  # the usual count, if `why` gives it
+    of_deaths: bool = False
+
+    def against(self, usual: float) -> "UrgentAlert":
+        return self._replace(why=f"about {usual:,.0f} would be usual", reference=usual)
 
 
-def urgent_signals(then: Snapshot | None, now: Snapshot, settings: SignalSettings) -> list[UrgentSignal]:
-    """Among the counts that have come since `then`, or else in the last month. The strongest first."""
-    panel = replace(now.panel, drivers=())
-    unseen = panel.months > then.month if then else panel.months == now.month
-    fresh, before = unseen & np.isfinite(panel.counts), np.zeros(panel.counts.shape)
-    if then:
-        arrived = arrivals(then, now, now.month)
-        fresh, before = fresh | arrived.fresh, np.nan_to_num(arrived.cases)
-    fresh &= ~(panel.region_total | panel.disease_total)
-    found: list[UrgentSignal] = []
-    for column in np.flatnonzero(fresh.any(axis=0))[-MONTHS_BACK:].tolist():
-        rows = np.flatnonzero(fresh[:, column])
-        known = panel.select(rows, slice(column + 1))
-        found += _raised(known, dict(zip(known.series, before[rows, column], strict=True)), settings)
-    return sorted(found, reverse=True)[:MOST_TOLD]
+def urgent_alerts(then: Snapshot | None, now: Snapshot, settings: SignalSections) -> list[UrgentAlert]:
+    """Among the counts that have come since `then`, or else in the last month. That month's by their rank."""
+    panel, unknown = now.panel, np.full(now.panel.cases.shape, np.nan)
+    fresh = (panel.months > then.month if then else panel.months == now.month) & np.isfinite(panel.counts)
+    arrived = arrivals(then, now, now.month) if then else Arrivals(now, fresh, unknown, unknown)
+    fresh = (fresh | arrived.fresh) & ~(panel.region_total | panel.disease_total)
+    fresh &= panel.months >= now.month - MONTHS_OF_NEWS
+    if not fresh.any():
+        return []
+    levels = levels_of(now, settings.signals)
+    table = alert_table(levels, settings.known)
+    ranks, known = table["rank"].to_numpy(), table["episode"].eq("known").to_numpy()
+    found = [
+        (ranks[row] if one.month == now.month else np.inf, alert)
+        for one in late_signals(replace(arrived, fresh=fresh), levels)
+        if one.grown and not known[row := now.rows[one.series]] and (alert := _if_urgent(one, levels, row))
+    ]
+    return [alert for _, alert in sorted(found, key=lambda pair: pair[0])[:MOST_TOLD]]
 
 
-def _raised(panel: Panel, before: dict[Series, float], settings: SignalSettings) -> Iterator[UrgentSignal]:
-    signals = assess(RecentCounts(panel, np.full((len(panel.series), 1, len(LEVELS)), np.nan)), settings)
-    cases, limit, method = signals["observed"], signals["upper"], signals["method"]
-    strong = (cases >= STRONG_RATIO * limit) & (cases >= limit + STRONG_EXCESS)
-    urgent = (method.isin(ALWAYS_URGENT) & (cases > limit)) | (method.isin(OF_THE_MONTHS_CASES) & strong)
-    raised = signals[urgent].sort_values("score", ascending=False).drop_duplicates(["region", "disease"])
-    for one in raised.itertuples():
-        if before[series := Series(one.region, one.disease)] <= one.upper:
-            why = (
-                "it is on the watch list" if one.method == "watch_list" else f"the limit is {one.upper:,.0f}"
-            )
-            yield UrgentSignal(one.score, series, panel.origin, one.observed, why)
+def _if_urgent(signal: LateSignal, levels: Levels, row: int) -> UrgentAlert | None:
+    """An ordinary alert can wait, and may be the very fault for which the month is held."""
+    cell = row, levels.counts.panel.months.get_loc(signal.month)
+    alert = UrgentAlert(signal.series, signal.month, signal.cases)
+    reference, threshold = levels.of_cases.reference[cell], levels.thresholds[cell]
+    large = signal.cases >= np.nan_to_num(reference) + EPIDEMIC_SIZE * levels.fewest_extra[row]
+    reasons = {
+        "watch_list": "it is on the watch list",
+        "first_cases": "it is reported for the first time",
+        "long_absent": "it is back after a long absence",
+    }
+    if signal.reason in reasons and (levels.grave[row] or large):
+        return alert._replace(why=reasons[signal.reason])
+    if signal.cases > threshold:
+        return alert._replace(why=f"the threshold is {threshold:,.0f}")
+    severe = levels.level[cell] == Level.EPIDEMIC or (large and not levels.has_usual[cell])
+    if signal.reason != "deaths" and (severe or levels.grave[row]):
+        return alert.against(np.nan_to_num(reference))
+    if levels.of_deaths and (deaths := levels.counts.deaths[cell]) > levels.of_deaths.alert[cell]:
+        return alert._replace(number=deaths, of_deaths=True).against(levels.of_deaths.reference[cell])
+    return None

@@ -1,16 +1,15 @@
 """Where this month's cases stand against earlier ones, for one series or a sum of several."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.channel import YEARS, Channel, channel_limit, endemic_channel
-from forecasting.alerts.recent import at, well_above
-from forecasting.alerts.rules import MONTHS_FOR_A_RECORD
+from forecasting.alerts.steps import find_steps, since_steps
+from forecasting.alerts.usual import FEWEST_YEARS, YEARS, Usual, endemic_channel, well_above
+from forecasting.data.months import at
 from forecasting.data.panel import Series
 from reports.content.tally import Comparison, Figures, Sum, Tally
 
@@ -18,6 +17,7 @@ MONTHS_BACK, MONTHS_ON = 24, 6  # for which the usual range is given
 # A rise or fall is this share of the smaller count, and this many standard deviations of chance.
 TREND_SHARE, TREND_DEVIATIONS = 0.2, 2
 FEWEST_YEARS_FOR_A_RANK = 5
+MONTHS_FOR_A_RECORD = 12 * FEWEST_YEARS
 # The share of a sum that the series with both counts must hold, for a ratio and for a mere "after".
 MATCHED, MOSTLY_MATCHED = 0.98, 0.8
 
@@ -26,14 +26,6 @@ class UsualRange(NamedTuple):
     low: float
     middle: float
     high: float
-
-
-class Unusualness(IntEnum):
-    BELOW = 0
-    USUAL = 1
-    ABOVE = 2
-    WELL_ABOVE = 3
-    FAR_ABOVE = 4  # the signal method `channel`
 
 
 def trend(now: float, before: float) -> int:
@@ -105,33 +97,22 @@ class Caseload:
         return so_far if self._matches(so_far, self.cases.year_to_date.value) else None
 
     @cached_property
-    def channel(self) -> Channel:
+    def channel(self) -> Usual:
         """By month, from MONTHS_BACK - 1 before this one to MONTHS_ON after it."""
-        columns = len(self.past.sums) + np.arange(-MONTHS_BACK, MONTHS_ON)
-        parts = endemic_channel(self.past.baseline[None], columns)
-        # Masking hides the lowest years, so a range made of the others would be too high.
-        masked = at(self.past.masked[None] * 1.0, columns[:, None] - 12 * np.arange(1, YEARS + 1))[0] == 1
-        return Channel(*(np.where(masked.any(axis=1), np.nan, part[0]) for part in parts))
+        baseline, columns = self.past.baseline[None], len(self.past.sums) + np.arange(-MONTHS_BACK, MONTHS_ON)
+        parts = endemic_channel(since_steps(baseline, find_steps(baseline)), columns)
+        # Masking hides the lowest counts, so a range made of the others would be too high.
+        masked = at(self.past.masked[None] * 1.0, columns[:, None] - np.arange(12, 12 * (YEARS + 1)))[0] == 1
+        return Usual(*(np.where(masked.any(axis=1), np.nan, part[0]) for part in parts))
 
     def usual(self, horizon: int = 0) -> UsualRange | None:
         usual = UsualRange(*(float(part[MONTHS_BACK - 1 + horizon]) for part in self.channel))
         return usual if np.isfinite(usual.high) else None
 
-    def unusualness(self, horizon: int = 0) -> Unusualness | None:
-        """For this month or an earlier one. A count that may be too low can only be above the range."""
-        usual, count = self.usual(horizon), self.past.alike[horizon - 1]
-        if usual is None or np.isnan(count):
-            return None
-        if count > usual.high:
-            limits = well_above(np.array(usual.high), 1.5, 2), channel_limit(np.array(usual.high))
-            return Unusualness(Unusualness.ABOVE + sum(int(count > limit) for limit in limits))
-        if not self.past.whole[horizon - 1] or (count < usual.low and self.may_rise and not horizon):
-            return None
-        return Unusualness.BELOW if count < usual.low else Unusualness.USUAL
-
     @property
     def above_usual(self) -> bool:
-        return (self.unusualness() or 0) >= Unusualness.ABOVE
+        usual = self.usual()
+        return bool(usual and self.past.alike[-1] > usual.high)
 
     @cached_property
     def record_passed(self) -> tuple[Sum, pd.Period] | None:

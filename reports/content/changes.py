@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from forecasting.data.panel import Series
-from reports.content.findings import Finding, Findings
+from reports.content.findings import Findings
 from reports.content.record import Hits, TrackRecord, over_the_year
 from reports.content.scope import Scope
 
@@ -12,17 +12,14 @@ DISEASES_NAMED, REGIONS_NAMED, MOVES_TOLD, LEANS_TOLD = 4, 3, 2, 2
 MOVED_RATIO, MOVED_CASES = 1.5, 10
 
 
-def changes(
-    scope: Scope, findings: Findings, ranked: list[Finding], track: TrackRecord
-) -> list[tuple[str, str]]:
+def changes(scope: Scope, findings: Findings, track: TrackRecord) -> list[tuple[str, str]]:
     """Headings with their text, for the kinds that have something to say."""
-    words, order = scope.words, list(dict.fromkeys(one.series.disease for one in ranked))
-    ranked = sorted(ranked, key=lambda one: order.index(one.series.disease))
+    words, ranked = scope.words, [findings.active[series] for series in findings.own]
     lines = [
-        (words.say("New signals"), _by_disease(scope, (one.series for one in ranked if one.status == "new"))),
+        (words.say("New alerts"), _by_disease(scope, (one.series for one in ranked if one.status == "new"))),
         (
-            words.say("Stronger"),
-            _by_disease(scope, (one.series for one in ranked if one.status == "stronger")),
+            words.say("Growing"),
+            _by_disease(scope, (one.series for one in ranked if one.status == "growing")),
         ),
         (words.say("Ended this month"), _by_disease(scope, findings.ended)),
         (words.say("Reported late"), _by_disease(scope, dict.fromkeys(one.series for one in findings.late))),

@@ -2,75 +2,57 @@
 
 from collections.abc import Collection, Iterator
 
-import numpy as np
-
-from forecasting.alerts.channel import channel_limit
-from reports.content.caseload import Caseload, Unusualness
+from forecasting.alerts.levels import Level
+from forecasting.data.panel import Series
+from reports.content.caseload import Caseload
 from reports.content.events import Event
 from reports.content.expected import latest_count
 from reports.content.findings import Finding
-from reports.content.reasons import if_complete, method_names, reasons, verify_first
+from reports.content.reasons import if_complete, level_name, reason_name, verify_first, why
 from reports.content.scope import Scope
-from reports.content.story import describe, limit_by_trend
+from reports.content.story import describe
 
 REGIONS_NAMED = 3
-TIMELESS = {"watch_list", "long_absent"}
+WITH_TREND = {"above_usual", "widespread", "rapid_rise", "threshold"}
 
 
 def subject(scope: Scope, event: Event) -> str:
-    return scope.label(event.places[0].series) if len(event.places) == 1 else scope.disease(event.disease)
+    return scope.label(place.series) if (place := _only_place(event)) else scope.disease(event.disease)
 
 
 def told(scope: Scope, event: Event) -> Caseload:
     """The counts of the event's `subject`."""
-    return scope.caseload([event.places[0].series]) if len(event.places) == 1 else event.whole
+    return scope.caseload([place.series]) if (place := _only_place(event)) else event.whole
 
 
 def verdict(scope: Scope, event: Event) -> str:
     """A few words that are true of the event's `subject`."""
-    words, whole, names = scope.words, event.whole, method_names(scope.words)
-    if len(event.places) == 1:
-        (place,) = event.places
-        caseload, reason = scope.caseload([place.series]), reasons(scope, place)[0]
-        if caseload.years_topped and reason in (
-            names["channel"],
-            names["farrington"],
-            names["above_forecast"],
-        ):
-            reason = _highest_month(scope, caseload)
-        if caseload.record_year and reason == names["year_to_date"]:
-            reason = words.say("A record year")
-        of_cases = place.limits and not place.limits.keys() & TIMELESS and reason != names["deaths"]
-        return _with_trend(scope, reason, caseload) if of_cases else reason
-    if "watch_list" in event.methods:
-        return names["watch_list"]
-    if whole.record_passed:
-        return _with_trend(scope, names["record"], whole)
-    level = whole.unusualness() or 0
-    if whole.years_topped and level >= Unusualness.WELL_ABOVE:
-        reason = _highest_month(scope, whole)
-    elif level == Unusualness.FAR_ABOVE:
-        usual = whole.usual()
-        reported = usual and whole.now > channel_limit(np.array(usual.high))
-        reason = names["channel"] if reported else if_complete(words, names["channel"])
-    elif whole.record_year:
-        reason = words.say("A record year")
-    elif event.places:
-        return words.say("Signals in {places}", places=scope.places(one.series for one in event.places))
-    else:
-        reason = words.say("Well above last year")
-    return _with_trend(scope, reason, whole)
+    words, caseload = scope.words, told(scope, event)
+    if place := _only_place(event):
+        if place.level == Level.EPIDEMIC or place.reason == "above_usual":
+            return _with_trend(
+                scope, if_complete(words, level_name(words, place.level), place.probable), caseload
+            )
+        reason = why(words, place)
+        return _with_trend(scope, reason, caseload) if place.reason in WITH_TREND else reason
+    if event.is_watched and event.level < Level.EPIDEMIC:
+        return reason_name(words, "watch_list")
+    if event.level >= Level.ALERT:
+        probable = bool(event.places) and all(one.probable for one in event.places)
+        return _with_trend(scope, if_complete(words, level_name(words, event.level), probable), caseload)
+    highest = max((one.level for one in event.places), default=Level.RAISED)
+    worst = scope.places(one.series for one in event.places if one.level == highest)
+    name = level_name(words, highest)
+    return words.say("{level} in {places}", level=name, places=worst) if worst else name
 
 
 def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
     """Without naming the regions that are `left_out`."""
     words, whole = scope.words, event.whole
-    ranked = _highest_month(scope, told(scope, event)) not in verdict(scope, event)
-    if len(event.places) != 1:
-        return words.paragraph([in_all(scope, whole, ranked=ranked), *_spread(scope, event, left_out)])
-    (place,) = event.places
+    if not (place := _only_place(event)):
+        return words.paragraph([in_all(scope, whole), *_spread(scope, event, left_out)])
     own, region = scope.caseload([place.series]), words.name(place.series.region)
-    text = describe(scope, own, place, ranked=ranked)
+    text = describe(scope, own, place)
     if len(whole.members) == 1 and whole.members == own.members:
         return text
     if own.now == whole.now and not whole.cases.now.slack:
@@ -79,15 +61,15 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
             text if covers_all else words.say("Reported only from {region}: {text}", region=region, text=text)
         )
     parts = [
-        in_all(scope, whole, brief=True, ranked=False),
+        in_all(scope, whole, brief=True),
         words.say("{name}: {text}", name=region, text=text),
     ]
     return words.paragraph(parts)
 
 
-def in_all(scope: Scope, whole: Caseload, *, brief: bool = False, ranked: bool = True) -> str:
+def in_all(scope: Scope, whole: Caseload, *, brief: bool = False) -> str:
     words, members = scope.words, whole.members
-    text = describe(scope, whole, brief=brief, ranked=ranked)
+    text = describe(scope, whole, brief=brief)
     if len(members) == 1:
         return text
     if scope.partly_late(members):
@@ -108,12 +90,11 @@ def advice(scope: Scope, event: Event) -> str:
     if not event.places:
         return ""
     caseload = scope.caseload([place.series for place in event.places])
-    return verify_first(scope.words, caseload, event.methods, len(event.places))
+    return verify_first(scope.words, caseload, event.reasons, len(event.places))
 
 
-def _highest_month(scope: Scope, caseload: Caseload) -> str:
-    month = scope.words.month_name(scope.month)
-    return scope.words.say("Highest {month} in {n} years", month=month, n=caseload.years_topped)
+def _only_place(event: Event) -> Finding | None:
+    return event.places[0] if len(event.places) == 1 else None
 
 
 def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
@@ -129,9 +110,10 @@ def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
 
 
 def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[str]:
-    words, places = scope.words, event.places
+    words, places = scope.words, [one for one in event.places if one.level >= Level.ALERT]
     if not places:
         return
+    named = [place.series for place in places if place.series.region not in left_out]
     signalled = {place.series for place in places}
     peers = {*event.whole.members, *signalled}
     levels = set(map(scope.level, signalled))
@@ -144,13 +126,11 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
         if (n := len(signalled.intersection(group)))
     )
     yield words.say(
-        "Signals in {places}, led by {names}.",
+        "On alert in {places}, led by {names}.",
         places=words.join(shares),
-        names=words.join(
-            [_place(scope, place) for place in places if place.series.region not in left_out][:REGIONS_NAMED]
-        ),
+        names=words.join(against_usual(scope, one, words.name(one.region)) for one in named[:REGIONS_NAMED]),
     )
-    if records := sum("record" in place.limits.keys() - place.probable for place in places):
+    if records := sum(bool(scope.caseload([place.series]).record_passed) for place in places):
         yield words.count(
             "{n} of them has its highest month on record.",
             "{n} of them have their highest month on record.",
@@ -158,11 +138,9 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
         )
 
 
-def _place(scope: Scope, place: Finding) -> str:
-    words, caseload = scope.words, scope.caseload([place.series])
-    values = {"region": words.name(place.series.region), "cases": latest_count(scope, caseload)}
-    if limit := limit_by_trend(scope, place):
-        return words.say("{region} ({cases}; by its trend, at most {limit})", limit=limit, **values)
+def against_usual(scope: Scope, series: Series, name: str) -> str:
+    words, caseload = scope.words, scope.caseload([series])
+    values = {"region": name, "cases": latest_count(scope, caseload)}
     if caseload.usual():
         return words.say("{region} ({cases}; usually {range})", range=scope.usual(caseload), **values)
     return words.say("{region} ({cases})", **values)

@@ -1,119 +1,74 @@
-"""One event for each disease with something to tell, in the order in which a health officer would act."""
+"""One event for each disease on alert: the news first, and each in the order of its rank."""
 
-from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecasting.alerts.assess import DEATHS_WEIGHT, HEAD_START
-from forecasting.alerts.recent import well_above
-from reports.content.caseload import Caseload, Unusualness
+from forecasting.alerts.counts import JudgedCounts
+from forecasting.alerts.episodes import NEWS, episodes
+from forecasting.alerts.levels import Level, Levels
+from forecasting.alerts.settings import SignalSettings
+from forecasting.data.hierarchy import Hierarchy
+from forecasting.data.panel import Panel
+from reports.content.caseload import Caseload
 from reports.content.findings import Finding, Findings
 from reports.content.scope import Scope
-
-# Priority is in tenfolds of excess cases, and so is what a rise, a fall or a record adds to it.
-FOR_A_RISE, FOR_A_FALL = 1.25, -1.5
-FOR_A_RECORD, FOR_BEING_NEW = 0.5, 0.25
-# What remains of it without a signal, and for a signal that only a rise within the usual range keeps going.
-UNSIGNALLED, WITHIN_USUAL = 0.6, 0.3
-SMALL_EXCESS = 100
-FEWEST_FOR_A_DOUBLING = 20
 
 
 @dataclass(frozen=True)
 class Event:
     disease: str
     whole: Caseload  # of all the audience's regions
-    places: list[Finding]  # in order of priority; none if only the sum stands out
-    priority: float
-    keeps_place: bool  # however many others outrank it
-    minor: bool  # no key message, unless there is nothing else
+    level: Level  # of that sum
+    places: list[Finding]  # by rank; none if only the sum is on alert
+    is_news: bool
+    rank: float
 
     @property
-    def methods(self) -> set[str]:
-        return {method for place in self.places for method in place.limits}
+    def reasons(self) -> set[str]:
+        return {place.reason for place in self.places}
+
+    @property
+    def is_watched(self) -> bool:
+        return "watch_list" in self.reasons
 
 
 def events(scope: Scope, findings: Findings) -> list[Event]:
-    places: dict[str, list[Finding]] = {}
-    for series in findings.news:
-        places.setdefault(series.disease, []).append(findings.active[series])
-    found = [_signalled(scope, disease, own) for disease, own in places.items()]
     # A total of diseases and its parts are one event.
-    told = {one.disease for series in findings.news for one in scope.hierarchy.within(series)}
-    found += _in_the_sums(scope, {series.disease for series in scope.summed} - told)
-    return sorted(found, key=lambda event: (event.minor, -event.priority, event.disease))
+    diseases = {series.disease for series in (*findings.own, *scope.summed)}
+    parts = {one.disease for own in findings.own for one in scope.hierarchy.within(own) - {own}}
+    parts -= {series.disease for series in findings.own}
+    found = filter(None, (_event(scope, findings, disease) for disease in diseases - parts))
+    return sorted(found, key=lambda event: (not event.is_news, event.rank, event.disease))
 
 
-def ranked_findings(found: list[Event]) -> list[Finding]:
-    """Each disease's first region comes before any disease's second."""
-    firsts = [event.places[0] for event in found if event.places]
-    return firsts + [place for event in found for place in event.places[1:]]
+def _event(scope: Scope, findings: Findings, disease: str) -> Event | None:
+    alerts = [one for one in findings.active.values() if one.series.disease == disease]
+    unexplained = [one for one in alerts if one.status != "known"]
+    whole, places = scope.whole(disease), [one for one in unexplained if one.series in findings.own]
+    if total := scope.total_of(whole):
+        level, grows = Level.of(scope.alerts[total].level), False
+    else:
+        level, grows = _judge_sum(scope, findings, whole) if whole.above_usual else (Level.NORMAL, False)
+    if not unexplained and (alerts or level < Level.ALERT):
+        return None
+    news = [one for one in unexplained if one.is_news]
+    rank = min((one.rank for one in news or unexplained), default=np.inf)
+    return Event(disease, whole, level, places, bool(news) or grows, rank)
 
 
-def _signalled(scope: Scope, disease: str, places: list[Finding]) -> Event:
-    places = sorted(places, key=lambda place: -_priority(scope.caseload([place.series]), place.limits))
-    whole, methods = scope.whole(disease), {method for place in places for method in place.limits}
-    core = scope.caseload([place.series for place in places])
-    # A wide epidemic is judged by the sum, and a local one by its own places.
-    widespread = whole.above_usual and _priority(whole, methods) > _priority(core, methods)
-    lead = whole if widespread else core
-    priority = _priority(lead, methods) + FOR_BEING_NEW * any(place.status == "new" for place in places)
-    idle = not methods and not lead.above_usual
-    grave = bool(methods & {*HEAD_START, "deaths"})
-    fading = lead.trend < 0 and _excess(lead, methods) < SMALL_EXCESS and not grave
-    priority *= WITHIN_USUAL if idle else 1
-    return Event(disease, whole, places, priority, "watch_list" in methods, idle or fading)
-
-
-def _in_the_sums(scope: Scope, diseases: Collection[str]) -> Iterator[Event]:
-    """A small rise in every region raises no signal, and neither does a large one within the usual swings."""
-    wholes = {disease: scope.whole(disease) for disease in scope.largest_diseases()}
-    doubled = {
-        disease: year.now - year.before
-        for disease, whole in wholes.items()
-        if (year := whole.on_last_year) and year.change >= 1 and year.before >= FEWEST_FOR_A_DOUBLING
-    }
-    largest = max(doubled, key=doubled.__getitem__, default=None)
-    for disease in diseases:
-        whole = wholes[disease]
-        event = Event(disease, whole, [], _priority(whole, ()), keeps_place=disease == largest, minor=False)
-        usual = whole.usual()
-        if _stands_out(whole):
-            yield event
-        elif whole.record_year and usual and whole.now > usual.middle:
-            yield replace(event, minor=_excess(whole, ()) < SMALL_EXCESS)
-        elif disease == largest:
-            yield replace(event, priority=UNSIGNALLED * event.priority, keeps_place=whole.trend >= 0)
-
-
-def _stands_out(whole: Caseload) -> bool:
-    """By the margins of the signal methods `channel` and `record`."""
-    passed = whole.record_passed
-    clear_record = passed and whole.now > well_above(np.array(passed[0].value), 1.1, 2)
-    return bool(clear_record) or whole.unusualness() == Unusualness.FAR_ABOVE
-
-
-def _priority(caseload: Caseload, methods: Collection[str]) -> float:
-    now, excess, usual = np.nan_to_num(caseload.expected), _excess(caseload, methods), caseload.usual()
-    deaths = np.nan_to_num(caseload.deaths.now.value) * (1 if "deaths" in methods else excess / max(now, 1))
-    # Five cases more on each side, so that two against none is no tenfold.
-    unusual = np.log10((now + 5) / ((usual.high if usual else now - excess) + 5))
-    return float(
-        np.log10(1 + excess)
-        + np.clip(unusual, 0, 1)
-        + DEATHS_WEIGHT * np.log10(1 + deaths)
-        + {1: FOR_A_RISE * min(excess / SMALL_EXCESS, 1), 0: 0, -1: FOR_A_FALL}[caseload.trend]
-        + FOR_A_RECORD * bool(caseload.record_passed or caseload.record_year)
-        + max((HEAD_START.get(method, 0) for method in methods), default=0)
-    )
-
-
-def _excess(caseload: Caseload, methods: Collection[str]) -> float:
-    """This month's cases beyond the usual ones; in a high year, at least its share of the year's excess."""
-    now, cases, usual = np.nan_to_num(caseload.expected), caseload.completed, caseload.usual()
-    levels = [usual.middle] if usual else [cases.last_year.value, cases.last_month.value]
-    excess = now - next((level for level in levels if level >= 0), 0)
-    if "year_to_date" in methods and (so_far := caseload.on_last_year_to_date) and so_far.now:
-        excess = max(excess, now * (1 - so_far.before / so_far.now))
-    return float(max(excess, 0))
+def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> tuple[Level, bool]:
+    """Its level, as if it were declared a total, and whether that is news."""
+    past = whole.past
+    panel = Panel.plain(tuple(whole.members[:1]), scope.counts.months, past.baseline[None])
+    floors = np.where(past.whole, np.nan, past.alike)[None]
+    cases, disrupted = np.where(past.whole, past.alike, np.nan)[None], np.isnan(panel.cases)
+    panel = replace(panel, cases=cases, floors=floors, disrupted=disrupted)
+    levels = Levels(JudgedCounts(panel), Hierarchy(), panel.population, SignalSettings(watch_list=()))
+    on_alert = [one for one in findings.active.values() if one.level >= Level.ALERT]
+    affected = len({one.series for one in on_alert}.intersection(whole.members))
+    reporting = sum(not scope.counts.late(one) for one in whole.members)
+    level = Level(max(levels.level[0, -1], levels.level_by_spread(0, affected, reporting)[-1]))
+    episode, backlog = episodes(levels, ()).get(0), scope.facts.backlog
+    first_bulletin = backlog.announced is not None and not backlog.then
+    return level, level >= Level.ALERT and (first_bulletin or bool(episode and episode.status in NEWS))

@@ -39,9 +39,9 @@ def tell(scope: Scope, signal: AreaSignal) -> str:
     words = scope.words
     name, month = scope.disease(signal.disease), words.month(signal.month)
     if signal.month < scope.month:
-        told = words.say("{name}: late report of a signal in {month}.", name=name, month=month)
+        told = words.say("{name}: late report of an alert in {month}.", name=name, month=month)
     else:
-        told = words.say("{name}: a signal in {month}.", name=name, month=month)
+        told = words.say("{name}: an alert in {month}.", name=name, month=month)
     if not signal.cases:
         return told
     cases = scope.cases(signal.cases)

@@ -138,7 +138,7 @@ def revised(scope: Scope, revision: Revision, month: pd.Period) -> str:
 
 def _flagged(scope: Scope, findings: Findings) -> Iterator[str]:
     words, snapshot = scope.words, scope.snapshot
-    # A count that has a signal is told as one, and must not read as a fault of the data.
+    # A count that is on alert is told as one, and must not read as a fault of the data.
     if outliers := scope.named(
         s for s in snapshot.where(snapshot.outlier[:, -1]) if s not in findings.active
     ):
@@ -228,7 +228,7 @@ def _totals(scope: Scope) -> Iterator[str]:
 def _not_assessed(scope: Scope, findings: Findings) -> Iterator[str]:
     if reported := [series for series in scope.named(findings.not_assessed) if not scope.counts.late(series)]:
         yield scope.words.say(
-            "{names}: could not be compared with a usual level, which is not the same as no signal.",
+            "{names}: could not be compared with a usual level, which is not the same as no alert.",
             names=scope.listed(scope.largest(reported), MOST_NAMED),
         )
 

@@ -57,7 +57,7 @@ def _since_last_version(scope: Scope) -> Iterator[str]:
     elif not np.array_equal(corrected.panel.counts, now.panel.counts, equal_nan=True):
         yield say("Some counts have changed, none of them markedly.")
     else:
-        yield say("The counts shown are the same. The forecasts and signals have been made again.")
+        yield say("The counts shown are the same. The forecasts and alerts have been made again.")
 
 
 def _since_last_bulletin(scope: Scope) -> Iterator[str]:

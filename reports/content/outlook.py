@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from forecasting.alerts.limits import MONTHS_WARNED
 from forecasting.data.panel import Series
 from reports.content.caseload import Caseload, trend
 from reports.content.events import Event
 from reports.content.expected import latest_count
-from reports.content.findings import Findings
+from reports.content.findings import BELOW_ALERT, Findings
 from reports.content.record import TrackRecord
 from reports.content.scope import MONTHS_AHEAD, Scope
 from reports.content.season import season_ahead
 
 FEWEST_CASES = 10
-EVENTS_FORECAST = 2
+EVENTS_FORECAST, WARNINGS_NAMED = 2, 3
+LIKELY = 0.5
 
 
 class Prospects:
@@ -63,7 +65,7 @@ class Prospects:
     def summary(self, found: Sequence[Event]) -> str:
         """The leading events' next month, a likely passing of a set threshold, and the largest rise."""
         scope, words = self.scope, self.scope.words
-        leading = [one for event in found if not event.minor and (one := self._forecast_part(event))]
+        leading = [one for event in found if (one := self._forecast_part(event))]
         leading = leading[:EVENTS_FORECAST]
         told = {caseload.members[0].disease for caseload in leading}
         sentences: list[str] = []
@@ -72,7 +74,7 @@ class Prospects:
             if caution == self._on_growth:  # it holds for both, so it follows the second
                 sentences = [sentence for sentence in sentences if sentence != caution]
             sentences += [self._expected(one), caution, self.season(one.members) if one is leading[0] else ""]
-        sentences += [*self._passing(), *self._largest_rise(told)]
+        sentences += [*self._passing(), *self._early_warning(), *self._largest_rise(told)]
         if sentences:
             return words.paragraph(sentences)
         if not scope.coming and scope.mask.not_forecast.intersection(scope.counts.active):
@@ -130,7 +132,7 @@ class Prospects:
             for series, coming in scope.coming.items()
             for row in coming[:MONTHS_AHEAD]
             if row.method == "threshold"
-            and row.chance >= 0.5
+            and row.chance >= LIKELY
             and scope.caseload([series]).expected <= row.threshold
         ]
         if passings:
@@ -142,6 +144,22 @@ class Prospects:
                 month=words.month_name(row.month),
                 chance=words.chance(row.chance),
             )
+
+    def _early_warning(self) -> Iterator[str]:
+        """The series that are below alert level, and more likely than not to reach it."""
+        scope, words = self.scope, self.scope.words
+        rows = {one: row for one, row in scope.alerts.items() if one not in self.findings.active}
+        likely = [one for one, row in rows.items() if row.chance_next >= LIKELY and row.level in BELOW_ALERT]
+        likely = sorted(scope.named(likely), key=lambda one: -rows[one].chance_next)
+        items = (
+            words.say(
+                "{region} ({cases})", region=scope.label(one), cases=words.chance(rows[one].chance_next)
+            )
+            for one in likely
+        )
+        if names := words.join(items, WARNINGS_NAMED):
+            month = words.month_name(scope.month + MONTHS_WARNED)
+            yield words.say("Likely to be on alert by {month}: {names}.", month=month, names=names)
 
     def _largest_rise(self, told: set[str]) -> Iterator[str]:
         """The rebound of a series that has fallen in a disruption is no news, nor is that of a late one."""

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.levels import Level
 from forecasting.data.panel import Series
 from reports.content.maps import Atlas, Outlines
 from reports.content.outlook import Prospects
@@ -41,7 +42,7 @@ class Ranking:
     has_unnamed: bool  # regions whose count is masked
     size_map: dict[str, list[str]]  # SVG paths by shade; empty without boundaries
     size_key: list[tuple[str, str]]  # each shade and its range
-    unusual_map: dict[str, list[str]]
+    level_map: dict[str, list[str]]
     unmapped: list[str]
 
 
@@ -88,7 +89,7 @@ def _ranking(scope: Scope, outlook: Prospects, members: list[Series], atlas: Atl
     rows = [
         RegionRow(
             row(scope, outlook, words.name(series.region), [series]),
-            [_unusualness(scope, series, horizon) for horizon in range(1 - MONTHS, 1)],
+            [_level(scope, series, horizon) for horizon in range(1 - MONTHS, 1)],
         )
         for series in ordered
         if series in listed
@@ -109,17 +110,19 @@ def _ranking(scope: Scope, outlook: Prospects, members: list[Series], atlas: Atl
         has_unnamed=len(group) < len(members),
         size_map=atlas.shaded(sizes) if mapped else {},
         size_key=[(f"size{shade}", start) for shade, start in enumerate(starts)],
-        unusual_map=atlas.shaded({s.region: _unusualness(scope, s, 0) for s in members}) if mapped else {},
+        level_map=atlas.shaded({s.region: _level(scope, s, 0) for s in members}) if mapped else {},
         unmapped=[words.name(s.region) for s in ordered if mapped and s.region not in atlas.outlines],
     )
 
 
-def _unusualness(scope: Scope, series: Series, horizon: int) -> str:
-    caseload = scope.caseload([series])
-    if caseload.past.slack[horizon - 1] and not caseload.past.sums[horizon - 1]:
+def _level(scope: Scope, series: Series, horizon: int) -> str:
+    past = scope.caseload([series]).past
+    if past.slack[horizon - 1] and not past.sums[horizon - 1]:
         return "masked"
-    level = caseload.unusualness(horizon)
-    return "unknown" if level is None else f"level{level:d}"
+    if series not in scope.alerts:
+        return "unknown"
+    row = scope.alerts[series]
+    return (Level(row.levels[horizon - 1]) if horizon else Level.of(row.level)).label or "unknown"
 
 
 def _size(value: float, edges: list[float]) -> str:

@@ -53,6 +53,20 @@ class Scope:
             self._caseloads[key] = Caseload(self.counts, key)
         return self._caseloads[key]
 
+    @cached_property
+    def alerts(self) -> dict[Series, Any]:
+        """Each series' row of the facts' alerts, by rank."""
+        rows = self.facts.alerts.sort_values("rank", kind="stable").itertuples()
+        return {series: row for row in rows if (series := Series(row.region, row.disease)) in self._active}
+
+    def total_of(self, caseload: Caseload) -> Series | None:
+        """The series in `alerts` that is just this sum, if there is one."""
+        first, *others = caseload.members
+        regions, totals = {one.region for one in caseload.members}, self.hierarchy
+        names = (name for name in totals.of("region") if regions <= totals.plain_parts("region", name))
+        choices = [Series(name, first.disease) for name in names] if others else [first]
+        return next((one for one in choices if one in self.alerts), None)
+
     def whole(self, disease: str) -> Caseload:
         """Of all the audience's regions."""
         return self.caseload(self.counts.across_regions[disease])

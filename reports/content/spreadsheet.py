@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reports.content.findings import Finding, Findings
-from reports.content.reasons import method_names, reasons, verify_first
+from reports.content.reasons import reason_name, verify_first, why
 from reports.content.scope import MONTHS_AHEAD, RANGE_COLUMNS, Scope
 from warehouse.results.editions import RANGES
 
@@ -32,17 +32,19 @@ COLUMNS = [
     "span",
     "last_month",
     "year_before",
+    "level",
+    "chance_next",
 ]
 
 
-def spreadsheet(scope: Scope, findings: Findings, ranked: list[Finding], *, simulated: bool) -> bytes:
+def spreadsheet(scope: Scope, findings: Findings, *, simulated: bool) -> bytes:
     rows = [
-        *_series(scope, findings, ranked),
+        *_series(scope, findings),
         *_masked_counts(scope),
         *_other_signals(scope, findings),
         *_sums(scope),
     ]
-    table = pd.DataFrame(rows, columns=COLUMNS).round({"threshold": 1, "chance": 2})
+    table = pd.DataFrame(rows, columns=COLUMNS).round({"threshold": 1, "chance": 2, "chance_next": 2})
     for role in "region", "disease":
         table[role] = table[role].map(_as_text, na_action="ignore")
     if simulated:
@@ -51,8 +53,8 @@ def spreadsheet(scope: Scope, findings: Findings, ranked: list[Finding], *, simu
     return table.to_csv(index=False, float_format="%.12g").encode("utf-8-sig")
 
 
-def _series(scope: Scope, findings: Findings, ranked: list[Finding]) -> Iterator[Cells]:
-    counts, ranks = scope.counts, {finding.series: rank for rank, finding in enumerate(ranked, start=1)}
+def _series(scope: Scope, findings: Findings) -> Iterator[Cells]:
+    counts, ranks = scope.counts, {series: rank for rank, series in enumerate(findings.active, start=1)}
     statuses = dict.fromkeys(findings.not_assessed, "not_assessed") | dict.fromkeys(findings.ended, "ended")
     statuses |= {
         series: "new" if one.status == "new" else "ongoing" for series, one in findings.active.items()
@@ -70,6 +72,7 @@ def _series(scope: Scope, findings: Findings, ranked: list[Finding]) -> Iterator
             "deaths": counts.history(series, "deaths").iloc[-1],
             "signal": statuses.get(series, "none"),
             "rank": ranks.get(series),
+            **{name: getattr(scope.alerts.get(series), name, None) for name in ("level", "chance_next")},
             **(_signal(scope, findings.active[series]) if series in findings.active else {}),
         }
         if nowcast := counts.nowcasts.get(series):
@@ -82,10 +85,10 @@ def _signal(scope: Scope, finding: Finding) -> Cells:
     caseload = scope.caseload([finding.series])
     usual = caseload.usual()
     return {
-        "reason": "; ".join(reasons(scope, finding)),
+        "reason": why(scope.words, finding),
         "usual_low": usual and usual.low,
         "usual_high": usual and usual.high,
-        "verify_first": verify_first(scope.words, caseload, finding.limits),
+        "verify_first": verify_first(scope.words, caseload, [finding.reason]),
     }
 
 
@@ -109,7 +112,7 @@ def _other_signals(scope: Scope, findings: Findings) -> Iterator[Cells]:
     new: Cells = {"summed": False, "signal": "new"}
     for late in scope.facts.backlog.late:
         counts = {one: scope.counts.history(late.series, one)[late.month] for one in ("cases", "deaths")}
-        told = {"month": late.month, "type": "late_report", "reason": method_names(scope.words)[late.method]}
+        told = {"month": late.month, "type": "late_report", "reason": reason_name(scope.words, late.reason)}
         yield new | late.series._asdict() | counts | told
     for one in findings.masked:
         yield new | {"region": one.area, "disease": one.disease, "month": one.month, "type": "masked_signal"}

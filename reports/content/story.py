@@ -1,10 +1,10 @@
 """A count in sentences: what was seen, what is usual, and what sets it apart."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
-from reports.content.caseload import Caseload
+from reports.content.caseload import Caseload, trend
 from reports.content.expected import expected_count
 from reports.content.findings import Finding
 from reports.content.scope import Scope
@@ -14,48 +14,21 @@ FEWEST_FOR_A_RATIO, NOTABLE_RISE = 5, 0.5
 FEWEST_IN_WEEKS = 15
 
 
-def describe(
-    scope: Scope,
-    caseload: Caseload,
-    finding: Finding | None = None,
-    *,
-    brief: bool = False,
-    ranked: bool = True,
-) -> str:
-    """`finding` is the signal of the caseload's one series. A brief account leaves out last year.
-
-    Its rank among the same months of earlier years is left out where a heading has it.
-    """
-    # The limits of a series that is not forecast rest on masked counts, as its forecasts do.
-    limits = finding.limits if finding and finding.series not in scope.mask.not_forecast else {}
+def describe(scope: Scope, caseload: Caseload, finding: Finding | None = None, *, brief: bool = False) -> str:
+    """`finding` is the alert of the caseload's one series. A brief account leaves out earlier years."""
+    rare = bool(finding and finding.reason in ("long_absent", "watch_list"))
     text = scope.words.paragraph(
         [
             *(_seen_so_far(scope, caseload, brief) if caseload.pending else [_seen(scope, caseload)]),
             _usual(scope, caseload),
-            _rank(scope, caseload) if ranked or caseload.record_passed else "",
-            *(() if brief else _last_year(scope, caseload, limits)),
-            *_rarity(scope, caseload, limits),
-            *_limits(scope, caseload, limits),
-            *_against_trend(scope, finding),
+            _rank(scope, caseload) if not (brief or rare) or caseload.record_passed else "",
+            *(() if brief else _last_year(scope, caseload)),
+            *(_rarity(scope, caseload) if rare else ()),
+            *(_limits(scope, caseload, finding) if finding else ()),
             "" if brief else _weeks(scope, caseload),
         ]
     )
     return scope.words.opening(text)
-
-
-def limit_by_trend(scope: Scope, finding: Finding) -> str | None:
-    """The limit that a count within its usual range has passed, as when a disease has long been declining."""
-    caseload, limit = scope.caseload([finding.series]), finding.limits.get("farrington")
-    if limit is None or finding.series in scope.mask.not_forecast:
-        return None
-    return scope.words.number(limit) if caseload.usual() and not caseload.above_usual else None
-
-
-def _against_trend(scope: Scope, finding: Finding | None) -> Iterator[str]:
-    if finding and (limit := limit_by_trend(scope, finding)):
-        yield scope.words.say(
-            "Given the trend of past years, more than {limit} was not expected.", limit=limit
-        )
 
 
 def _seen(scope: Scope, caseload: Caseload) -> str:
@@ -125,8 +98,10 @@ def _usual(scope: Scope, caseload: Caseload) -> str:
         return words.say("Usual for {month}: {range}.", month=month, range=scope.usual(caseload))
     if usual:
         return words.say("There are usually none in {month}.", month=month)
-    if caseload.months_known >= 12 or caseload.past.slack.any():
+    if caseload.past.slack.any() or not caseload.months_known:
         return ""
+    if caseload.months_known >= 12:
+        return words.say("It has not been reported in this way for long enough to say what is usual.")
     return words.count(
         "With only {n} month of counts, its usual level is not known.",
         "With only {n} months of counts, its usual level is not known.",
@@ -149,15 +124,17 @@ def _rank(scope: Scope, caseload: Caseload) -> str:
     return ""
 
 
-def _last_year(scope: Scope, caseload: Caseload, limits: Mapping[str, float]) -> Iterator[str]:
+def _last_year(scope: Scope, caseload: Caseload) -> Iterator[str]:
     words, year, so_far = scope.words, caseload.on_last_year, caseload.on_last_year_to_date
     this_year = caseload.cases.year_to_date
-    high_year = "year_to_date" in limits or caseload.record_year
+    row = scope.alerts.get(total) if (total := scope.total_of(caseload)) else None
+    record_year = caseload.record_year and caseload.above_usual
+    high_year = record_year or bool(row and row.high_year and not caseload.past.slack[-12:].any())
     if (
         year
         and year.before >= FEWEST_FOR_A_RATIO
         and year.change >= NOTABLE_RISE
-        and not (high_year or caseload.pending)
+        and not (record_year or caseload.pending)
     ):
         yield words.say(
             "Cases are {ratio} times those of {month} ({before}).",
@@ -165,21 +142,20 @@ def _last_year(scope: Scope, caseload: Caseload, limits: Mapping[str, float]) ->
             before=words.figure(year.before, year.slack),
             month=words.month(scope.month - 12),
         )
-    if high_year and so_far and so_far.now > so_far.before and scope.month.month > 1:
+    if high_year and so_far and trend(so_far.now, so_far.before) > 0 and scope.month.month > 1:
         yield words.say(
             "This year has had {now}, against {before} by this time last year.",
             now=scope.at_least(scope.cases(this_year), not this_year.complete),
             before=words.figure(so_far.before, so_far.slack),
         )
-    if caseload.record_year:
+    if record_year:
         yield words.say("No earlier year had as many.")
 
 
-def _rarity(scope: Scope, caseload: Caseload, limits: Mapping[str, float]) -> Iterator[str]:
+def _rarity(scope: Scope, caseload: Caseload) -> Iterator[str]:
     words, earlier = scope.words, caseload.past.sums[:-1]
     known = np.flatnonzero(np.isfinite(earlier))
-    rare = limits.keys() & {"long_absent", "watch_list"}
-    if not (rare and caseload.now and len(known)) or earlier[known[-1]] or caseload.past.slack.any():
+    if not (caseload.now and len(known)) or earlier[known[-1]] or caseload.past.slack.any():
         return
     if len(with_cases := np.flatnonzero(earlier > 0)):
         yield words.say("The last case before was in {month}.", month=scope.month_at(with_cases[-1]))
@@ -187,15 +163,13 @@ def _rarity(scope: Scope, caseload: Caseload, limits: Mapping[str, float]) -> It
         yield words.say("There was none since counts began in {month}.", month=scope.month_at(known[0]))
 
 
-def _limits(scope: Scope, caseload: Caseload, limits: Mapping[str, float]) -> Iterator[str]:
+def _limits(scope: Scope, caseload: Caseload, finding: Finding) -> Iterator[str]:
     words = scope.words
-    if "deaths" in limits and (year := caseload.deaths.on_last_year).now > year.before:
+    if finding.reason == "deaths" and (year := caseload.deaths.on_last_year).now > year.before:
         yield words.say(
             "{month} had {deaths}.",
             month=words.opening(words.month(scope.month - 12)),
             deaths=scope.deaths(Sum(year.before, True, year.slack)),
         )
-    if "threshold" in limits:
-        yield words.say("The set threshold is {limit}.", limit=words.number(limits["threshold"]))
-    if list(limits) == ["above_forecast"] and caseload.expected > limits["above_forecast"]:
-        yield words.say("More than {limit} was not expected.", limit=words.number(limits["above_forecast"]))
+    if finding.reason == "threshold":
+        yield words.say("The set threshold is {limit}.", limit=words.number(finding.threshold))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.episodes import NEWS
 from forecasting.data.panel import Series
 from reports.content.caseload import Caseload
 from reports.content.outlook import Prospects
@@ -22,7 +23,7 @@ class Row:
     indented: bool
     caseload: Caseload
     rate: float
-    status: str  # new, stronger, ongoing, or nothing
+    status: str  # as a finding's, or nothing
     late: bool  # no member has this month's count
     doubtful: bool  # its zero may mean that nothing was reported
     direction: str
@@ -113,7 +114,7 @@ def row(scope: Scope, outlook: Prospects, name: str, members: list[Series], *, i
 def _status(statuses: set[str], caseload: Caseload) -> str:
     """An event that reaches one more region is not new."""
     if len(statuses) > 1:
-        return "stronger" if caseload.trend > 0 else "ongoing"
+        return "growing" if caseload.trend > 0 and statuses & set(NEWS) else "continuing"
     return min(statuses, default="")
 
 

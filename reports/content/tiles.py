@@ -26,7 +26,7 @@ def tiles(scope: Scope, found: Sequence[Event], groups: Mapping[str, Sequence[st
         if (members := _members(scope, diseases))
     ]
     plain = scope.largest_diseases()
-    leading = (event.disease for event in found if not event.minor and event.disease in plain)
+    leading = (event.disease for event in found if event.disease in plain)
     rows = max(ceil(len(chosen) / IN_A_ROW), 1)
     room = rows * IN_A_ROW - len(chosen)
     chosen += [

@@ -27,7 +27,11 @@ COLUMNS = {
     "forecasts": ["origin", "horizon", "month", *RANGES],
     "contributions": ["horizon", "driver", "kind", "contribution"],
     "driver_skill": ["driver", "verdict", "improvement", "kind", "kind_verdict", "kind_improvement"],
-    "signals": ["method", "observed", "nowcast", "upper", "status", "score"],
+    "alerts": [
+        *("level", "reason", "probable", "threshold", "high_year", "episode", "note", "rank"),
+        *("chance_next", "levels"),
+    ],
+    "falls": ["status"],
     "thresholds": ["month", "method", "threshold", "chance"],
     "sources": ["source", "failed", "attribution", "kind"],
     "units": ["variable", "unit"],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.assess import ACTIVE
+from forecasting.alerts.levels import Level
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.language import rounded
@@ -71,17 +71,19 @@ def masked(facts: Facts, sensitivity: Sensitivity) -> MaskedFacts:
         one and without_small_counts(one, sensitive_series(one, sensitivity))[0]
         for one in (backlog.then, backlog.corrected)
     )
-    signals, current = _signals(facts.signals, snapshot, mask)
-    earlier = {one: MaskedSignal(one.series, one.month, _column(one.method)) for one in backlog.late}
+    earlier = {one: MaskedSignal(one.series, one.month, _column(one.reason)) for one in backlog.late}
     earlier = {one: signal for one, signal in earlier.items() if mask.hides(snapshot, *signal)}
     forecasts, not_forecast = _forecasts(facts, snapshot, mask)
+    alerts, current = _alerts(facts, snapshot, mask)
     guarded = {series for series, _ in withheld}
+    hidden = {one for one in guarded if mask.hides(snapshot, one, snapshot.month)}
     late = tuple(one for one in backlog.late if one not in earlier)
     foreseen = {series: months for series, months in backlog.foreseen.items() if series not in guarded}
     facts = passed(
         facts,
         snapshot=snapshot,
-        signals=signals,
+        alerts=alerts.assign(chance_next=alerts["chance_next"].mask(_among(alerts, not_forecast | hidden))),
+        falls=facts.falls[~_among(facts.falls, hidden)],
         forecasts=forecasts,
         thresholds=facts.thresholds[~_among(facts.thresholds, not_forecast)],
         contributions=facts.contributions[~_among(facts.contributions, not_forecast)],
@@ -95,19 +97,30 @@ def masked(facts: Facts, sensitivity: Sensitivity) -> MaskedFacts:
     return MaskedFacts(**vars(facts), mask=mask)
 
 
-def _signals(rows: pd.DataFrame, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame, list[MaskedSignal]]:
-    """The signals of masked counts leave their series. So does the word that last month had one."""
-    statuses, taken = rows["status"].tolist(), []
-    for position in np.flatnonzero(rows["status"].isin([*ACTIVE, "ended"])):
-        row = rows.iloc[position]
-        series, column = Series(row["region"], row["disease"]), _column(row["method"])
-        if any(mask.hides(snapshot, series, snapshot.month, one) for one in {column, "cases"}):
-            statuses[position] = "none"
-            if row["status"] in ACTIVE and row["method"] != "disruption":
-                taken.append(MaskedSignal(series, snapshot.month, column))
-        elif mask.hides(snapshot, series, snapshot.month - 1, column):
-            statuses[position] = "none" if row["status"] == "ended" else "new"
-    return rows.assign(status=statuses), taken
+def _alerts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame, list[MaskedSignal]]:
+    """The alerts of masked counts leave their series. So does the word that an earlier month had one."""
+    rows, taken, month = facts.alerts.to_dict("records"), [], snapshot.month
+    nothing = {"reason": None, "episode": None, "note": None, "rank": np.nan, "probable": False}
+    for row in rows:
+        series, column = Series(row["region"], row["disease"]), _column(row["reason"])
+        if (series, "cases") not in mask.withheld:
+            continue
+        earlier = enumerate(row["levels"], start=1 - len(row["levels"]))
+        row["levels"] = [
+            Level.UNKNOWN if mask.hides(snapshot, series, month + at) else one for at, one in earlier
+        ]
+        if any(mask.hides(snapshot, series, month, one) for one in (column, "cases")):
+            if Level.of(row["level"]) >= Level.ALERT and row["episode"] != "known":
+                taken.append(MaskedSignal(series, month, column))
+            # Beside masked deaths, it keeps the level that its cases give it.
+            row |= nothing | {
+                "level": Level(row["levels"][-1]).label,
+                "high_year": False,
+                "threshold": np.nan,
+            }
+        elif mask.hides(snapshot, series, month - 1, column) and row["episode"] != "known":
+            row["episode"] = "new" if Level.of(row["level"]) >= Level.ALERT else None
+    return pd.DataFrame(rows, columns=facts.alerts.columns), taken
 
 
 def _forecasts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame, frozenset[Series]]:
@@ -167,5 +180,5 @@ def _among(rows: pd.DataFrame, series: Collection[Series]) -> np.ndarray:
     return np.array([one in series for one in zip(rows["region"], rows["disease"], strict=True)], bool)
 
 
-def _column(method: str) -> str:
-    return "deaths" if method == "deaths" else "cases"
+def _column(reason: str) -> str:
+    return "deaths" if reason == "deaths" else "cases"

@@ -49,7 +49,24 @@ with editions as (
         unnest($runs::integer[]) as reached_in
 ),
 
+issued_alerts as (
+    from editions
+    inner join history.assessments using (origin, version)
+    inner join history.alerts using (assessment_id)
+    where not afterwards
+),
+
 judged as (
+    select
+        region,
+        disease,
+        origin as month,
+        cases,
+        coalesce(episode in ('new', 'growing', 'continuing', 'known'), false) as signal,
+        load_id
+    from issued_alerts
+    union all
+    -- The bulletins of schemas 1 and 2 told signals.
     select
         region,
         disease,
@@ -60,6 +77,7 @@ judged as (
     from editions
     inner join history.assessments using (origin, version)
     inner join history.signals using (assessment_id)
+    where assessment_id not in (select assessment_id from issued_alerts)
     union all
     select region, disease, month, cases, true, load_id
     from editions

@@ -1,5 +1,14 @@
 -- What a bulletin or a technical report is written from.
 
+-- name: edition_alerts
+select
+    region, disease, level, reason, high_year, episode, note, rank::double as rank, chance_next, levels,
+    coalesce(cases <= alert_limit and alert_limit < nowcast, false) as probable,
+    if(reason = 'threshold', alert_limit, null) as threshold
+from history.alerts
+where assessment_id = $assessment
+order by region, disease
+
 -- name: edition_audiences
 -- The audiences for which a bulletin of the edition has been written.
 select distinct audience
@@ -29,6 +38,13 @@ from history.driver_skill
 inner join history.signals using (assessment_id, disease)
 where assessment_id = $assessment and driver is not null
 order by region, disease, driver
+
+-- name: edition_falls
+-- The series that fell in a possible disruption of reporting.
+select region, disease, status
+from history.signals
+where assessment_id = $assessment and method = 'disruption' and status in ('new', 'ongoing')
+order by region, disease
 
 -- name: edition_fits
 -- How each series' ensemble fit for the month ended.
@@ -81,12 +97,6 @@ where month <= $month and load_id > $since and load_id <= $load and previous_cas
 group by region, disease, month
 having first(previous_cases order by load_id) is distinct from last(cases order by load_id)
 order by region, disease, month
-
--- name: edition_signals
-select region, disease, method, observed, nowcast, upper, status, score
-from history.signals
-where assessment_id = $assessment
-order by region, disease, method
 
 -- name: edition_sources
 select

@@ -10,11 +10,27 @@ from history.assessments
 returning assessment_id
 
 -- name: latest_assessment
-select assessment_id, result_key
+select assessment_id, result_key, assessment_id in (select assessment_id from history.alerts) as has_alerts
 from history.assessments
 where origin = $origin and version is not distinct from $version
 order by assessment_id desc
 limit 1
+
+-- name: steps_told
+-- The steps that the issues before a month found.
+with told as (
+    from history.alerts
+    inner join history.assessments using (assessment_id)
+    where origin < $origin and version is not null and step is not null and not afterwards
+)
+
+select distinct region, disease, step from history.renamed('told', $load)
+
+-- name: backtest_alerts
+select
+    coalesce(sum(columns(* exclude (disease, months_notice, brier))), 0),
+    sum(months_notice * alerts_warned) / sum(alerts_warned) as months_notice
+from alert_scores
 
 -- name: earlier_versions
 select version, load_id, run_id from history.issues where origin = $month and version < $version

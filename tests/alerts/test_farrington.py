@@ -4,15 +4,15 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from forecasting.alerts.farrington import LAGS, farrington
-from forecasting.alerts.rules import seasonal_limits
-from tests.support.signals import counts_of, panel_from
+from forecasting.alerts.farrington import LAGS, farrington, seasonal_limits
+from tests.support.alerts import panel_from
 
 
 def test_alarms_and_limits_match_r(shared):
     reference = pd.read_csv(shared / "reference/farrington_china.csv").sort_values(["disease", "month"])
-    counts = counts_of(panel_from(pd.read_csv(shared / "benchmark/panels/china.csv")), "2019-12")
-    upper = seasonal_limits(counts, np.arange(len(counts.panel.months))[-36:], 0.01)[1].ravel()
+    panel = panel_from(pd.read_csv(shared / "benchmark/panels/china.csv"))
+    wanted = np.broadcast_to(panel.months.year.isin([2017, 2018, 2019]), panel.cases.shape)
+    upper = seasonal_limits(panel.cases, wanted, 0.01)[1][wanted]
     assert ((reference["cases"] > upper) == reference["alarm"]).all()
     assert (np.abs(upper - reference["upper"]) <= 0.02 * reference["upper"]).mean() > 0.99
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecasting.alerts.assessment import month_ahead_forecasts
 from forecasting.alerts.late import Heard, arrivals, late_signals, news
+from forecasting.alerts.levels import levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.data.snapshot import Identity
+from tests.support.alerts import alert_of
 from tests.support.bulletins import MONTH, snapshot_of
-from tests.support.signals import signals_of
 from tests.support.workspaces import case_table, seasonal_counts
 
 
@@ -27,9 +27,7 @@ def told(before, after, restated=False):
         now = replace(
             now, lineage=tuple(replace(one, identity=Identity(restated_at=2)) for one in now.lineage)
         )
-    found = late_signals(
-        arrivals(then, now, MONTH - 1), month_ahead_forecasts(now.panel, {}), SignalSettings()
-    )
+    found = late_signals(arrivals(then, now, MONTH - 1), levels_of(now, SignalSettings()))
     return {(one.series.region, (MONTH - one.month).n) for one in news(found, Heard({}, {}))}
 
 
@@ -78,8 +76,7 @@ def test_a_late_count_gets_the_verdict_that_it_would_have_had_on_time(seed):
     whole = case_table(counts)
     panel, expected = snapshot_of(whole).panel, set()
     for back in late.tolist():
-        rows = signals_of(panel, MONTH - back).query("observed > upper")
-        if len(rows.query("method != 'year_to_date' or status == 'new'")):
+        if alert_of(panel, MONTH - back).level in ("alert", "epidemic"):
             expected.add(("North", back))
     assert 0 < len(expected) < len(late)
     assert told([whole.drop(whole.index[-1 - late])], [whole]) == expected

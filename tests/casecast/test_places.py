@@ -74,7 +74,7 @@ def test_every_level_is_listed_counted_forecast_and_judged(run):
     south = "select strftime(month, '%Y-%m'), cases from cases where region = 'South (province)' and is_total"
     assert dict(query(folder, south)) == by_month(rows.query("province == 'South'"))
     assert query(folder, "select distinct population from cases where region = 'North'") == [(2000,)]
-    for view in "forecasts", "signals":
+    for view in "forecasts", "alerts":
         assert query(folder, f"select count(distinct region) from {view}") == [(7,)]
     of_parts = """
         select parent, month, path, sum(cases) from forecast_paths join regions using (region)
@@ -228,7 +228,7 @@ def test_a_move_is_no_rise_in_the_province_that_gains_the_district(run):
     rows.loc[(rows["district"] == "Corby") & (rows["month"] == "2023-12"), "province"] = "North"
     run(rows[rows["month"] < "2023-12"])
     folder = run(rows)
-    raised = "from signals where region = 'North' and month = '2023-12-01' and status in ('new', 'stronger')"
+    raised = "from alerts where region = 'North' and month = '2023-12-01' and level <> 'normal'"
     assert query(folder, raised) == []
     text = pdf_text(next(folder.glob("bulletins/2023-12/*.pdf")))
     november = rows.query("month == '2023-11' and (province == 'North' or district == 'Corby')")[

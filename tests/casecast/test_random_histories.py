@@ -16,7 +16,8 @@ OF_THE_MONTH = (
     "select * exclude (issued, version, fit_id) from forecasts where origin = ? order by all",
     "select * exclude (version) from thresholds where origin = ? order by all",
     # That method compares with what was issued the month before, which a fresh workspace never issued.
-    "select * exclude (version) from signals where month = ? and method <> 'above_forecast' order by all",
+    "select * exclude (version) from signals where month = ? order by all",
+    "select * exclude (version, chance_next) from alerts where month = ? order by all",
 )
 
 

@@ -149,7 +149,7 @@ def test_an_outbreak_in_one_district_of_a_province_is_one_message(run):
     assert query(folder, "select count(distinct region) from signals where status = 'new'") == [(2,)]
     messages = page_one(folder).split("Key messages")[1]
     assert "Dengue in Coast:" in messages
-    assert "in Province" not in messages
+    assert "in Province:" not in messages
 
 
 def test_a_merge_and_a_correction_give_what_a_fresh_workspace_does(run, after_september):

@@ -27,6 +27,7 @@ RESULTS = {
     "nowcast_quantiles": "origin = '2023-06-01'",
     "forecast_quantiles": "origin = '2023-06-01'",
     "driver_contributions": "origin = '2023-06-01'",
+    "alerts": "month = '2023-06-01'",
     "signals": "month = '2023-06-01'",
 }
 

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecasting.alerts.assess import assess
-from forecasting.alerts.recent import RecentCounts
+from forecasting.alerts.levels import levels_of
 from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.signals import signals
 from forecasting.engine.fits import Fit
 from forecasting.nowcast.update import updated
-from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
+from forecasting.quantiles import MEDIAN, NORMAL
 from forecasting.review.evidence import MonthEvidence
 from forecasting.review.review import find_doubts
 from tests.support.delays import by_month, dated_archive, known, late_cases, run_day
@@ -112,9 +112,7 @@ def test_any_reports_give_ordered_counts(seed):
 
 def verdicts(cases, **settings):
     snapshot = dated_archive(cases).snapshot(JUNE)
-    none = np.full((len(snapshot.nowcast.series), 1, len(LEVELS)), np.nan)
-    counts = RecentCounts(snapshot.panel, none)
-    return assess(counts, SignalSettings(**settings)).set_index("method")
+    return signals(levels_of(snapshot, SignalSettings(**settings))).set_index("method")
 
 
 def test_a_usual_delay_is_no_disruption_and_no_reason_to_hold():

@@ -113,6 +113,11 @@ def test_accuracy_over_time(example, view):
     assert found.to_dict() == pytest.approx(errors.groupby("origin")["log_wis"].mean().to_dict())
 
 
+def test_active_alerts(example):
+    first = example("active_alerts").iloc[0]
+    assert (first["rank"], first["month"], first["cases"]) == (1, JANUARY, 900)
+
+
 def test_active_signals(example):
     signals = example("active_signals")
     assert set(signals["month"]) == {JANUARY}

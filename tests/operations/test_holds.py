@@ -234,5 +234,5 @@ def test_the_notice_gives_no_small_count_of_a_sensitive_disease(new_province):
     province.settings = '[signals]\nalso_watch = ["HIV"]\n'
     cases = changed(JUNE, IN_JUNE, cases=lambda cases: cases // 5).replace("Cholera", "HIV")
     cases = changed(cases, f"{IN_JUNE} and disease == 'HIV' and region == 'Marsh'", cases=1)
-    assert_held(province, cases, "HIV: a signal in 2023-06")
+    assert_held(province, cases, "HIV: a small count in 2023-06")
     assert "Marsh" not in province.notices[0] + province.mails(OPERATOR)[0]["Subject"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from reports.settings import Audience, BulletinSections
-from tests.support.bulletins import MONTH, draft_of, forecast, make_facts, signal
+from tests.support.bulletins import MONTH, alert, draft_of, forecast, make_facts
 from tests.support.workspaces import case_table, seasonal_counts
 
 
@@ -44,10 +44,11 @@ def test_any_name_gives_a_safe_file_name_of_its_own(name):
 
 def test_what_lies_outside_an_audience_changes_nothing_in_its_bulletin():
     def facts(*series):
-        rows = {"forecasts": [], "signals": [], "revisions": [], "drivers": [], "sources": []}
+        rows = {"forecasts": [], "alerts": [], "falls": [], "revisions": [], "drivers": [], "sources": []}
         for region, disease in series:
             rows["forecasts"] += forecast(disease, [900, 900, 900], region=region)
-            rows["signals"] += [signal(disease, method, region=region) for method in ("record", "disruption")]
+            rows["alerts"].append(alert(disease, region=region))
+            rows["falls"].append((region, disease, "new"))
             rows["revisions"].append((region, disease, MONTH - 1, 1, 2))
         for region in {region for region, _ in series}:
             rows["drivers"].append((region, f"rain {region}", MONTH - 9, "other", 1.0, f"station {region}"))

@@ -61,8 +61,8 @@ def folder(issued, tmp_path):
 def test_the_printed_counts_are_the_warehouses(issued):
     months = dict(query(issued, "select strftime(month, '%Y-%m'), cases from cases where region = 'North'"))
     [(year,)] = query(issued, "select sum(cases) from cases where year(month) = 2023")
-    earlier = sorted(months[f"{year}-12"] for year in range(2019, 2023))
-    usual = f"{earlier[0]:,}–{earlier[-1]:,}"
+    [(low, high)] = query(issued, "select usual_low, usual_high from alerts where region = 'North'")
+    usual = f"{low:,.0f}–{high:,.0f}"
     row = f"Dengue {months['2023-12']:,}* 7* {usual} {months['2023-11']:,} {months['2022-12']:,} {year:,}*"
     assert row in pdf_text(issued / PDF)
 
@@ -257,4 +257,4 @@ def test_a_month_that_was_never_forecast_is_assessed_for_its_bulletin(casecast, 
     casecast("ingest", "-w", folder)
     casecast("report", "-w", folder, "--month", cases["month"].iloc[-2])
     assert "could not be assessed" not in page_one(folder)
-    assert "highest month on record" in page_one(folder)
+    assert "Dengue: epidemic, and rising" in page_one(folder)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from forecasting.review.doubt import DoubtKind
-from tests.support.bulletins import MONTH, draft_of, forecast, headings, make_facts, page_text, signal, steady
+from tests.support.bulletins import MONTH, alert, draft_of, forecast, headings, make_facts, page_text, steady
 from tests.support.workspaces import case_table, seasonal_counts
 
 
@@ -31,20 +31,19 @@ def test_a_late_district_is_marked_and_left_out_of_both_sides():
     assert "Late, and not in these totals: Hills." in text
     assert "Hills late" in text
     assert "Hills: the latest count is for August 2023." in text
-    assert "Dengue 110* 100 100 100 5,210*" in text
+    assert "Dengue 110* 79–123 100 100 5,210*" in text
 
 
 @pytest.mark.parametrize(
-    ("table", "method", "sentence"),
+    ("table", "reason", "sentence"),
     [
-        (steady("X", 724), "record", "This passes the record of 100, set in January 2020."),
+        (steady("X", 724), "above_usual", "This passes the record of 100, set in January 2020."),
         (steady("X", 1, *[0] * 20, 1, level=0), "long_absent", "The last case before was in March 2022."),
         (steady("X", 1, level=0), "watch_list", "There was none since counts began in January 2020."),
-        (steady("X", *[7] * 12, level=4), "year_to_date", "84 cases, against 48 by this time last year."),
-        (steady("X", 410), "farrington", "Cases are 4.1 times those of December 2022 (100)."),
-        (steady("X", 130), "farrington", "Usual for December: 100."),
+        (steady("X", *[14] * 12, level=4), "above_usual", "168 cases, against 48 by this time last year."),
+        (steady("X", 410), "above_usual", "Cases are 4.1 times those of December 2022 (100)."),
+        (steady("X", 130), "above_usual", "Usual for December: 79–123."),
         (steady("X", 130), "threshold", "The set threshold is 123."),
-        (steady("X", 130), "above_forecast", "More than 123 was not expected."),
         (
             case_table([2, 5, 38, 572], disease="X").assign(deaths=[0, 0, 3, 21]),
             "rapid_rise",
@@ -52,8 +51,8 @@ def test_a_late_district_is_marked_and_left_out_of_both_sides():
         ),
     ],
 )
-def test_a_key_message_gives_the_facts_behind_its_signal(table, method, sentence):
-    assert sentence in draft_of(make_facts(table, signals=[signal("X", method)])).text
+def test_a_key_message_gives_the_facts_behind_its_alert(table, reason, sentence):
+    assert sentence in draft_of(make_facts(table, alerts=[alert("X", reason, high_year=True)])).text
 
 
 def test_an_audience_whose_district_is_late_is_told_so_and_gets_no_total():
@@ -63,15 +62,20 @@ def test_an_audience_whose_district_is_late_is_told_so_and_gets_no_total():
     assert "No count for December yet. The latest is 100, for August 2023." in text
 
 
-def test_a_year_to_date_signal_shows_its_sums_even_without_a_message():
-    facts = make_facts(steady("Rabies", *[7] * 12, level=4), signals=[signal("Rabies", "year_to_date")])
-    draft = draft_of(facts, editor={"messages": [{"disease": "Rabies", "dismiss": True}]})
-    assert "84 this year, against 48" in page_text(draft)
+def test_a_high_year_gets_a_line_and_never_leads():
+    high = alert("Rabies", None, level="normal", episode=None, high_year=True)
+    draft = draft_of(make_facts(steady("Rabies", *[7] * 12, level=4), alerts=[high]))
+    assert headings(draft)[:2] == ["No alerts", "Below alert level"]
+    assert "A high year so far: Rabies (84 cases this year, against 48)." in draft.text
 
 
-def test_a_signal_under_its_limit_is_only_said_to_be_rising():
-    facts = make_facts(steady("X", 110), signals=[signal("X", "record", status="ongoing", observed=110)])
-    assert headings(draft_of(facts))[0] == "X: still rising"
+def test_readers_are_warned_of_a_likely_alert():
+    rows = [
+        alert(name, None, level="normal", episode=None, chance_next=chance)
+        for name, chance in [("Flu", 0.62), ("Mumps", 0.3)]
+    ]
+    text = draft_of(make_facts(steady("Flu"), steady("Mumps"), alerts=rows)).text
+    assert "Likely to be on alert by March: Flu (60%)." in text
 
 
 def test_zeros_that_look_unreported_are_not_passed_off_as_no_cases():
@@ -83,18 +87,18 @@ def test_zeros_that_look_unreported_are_not_passed_off_as_no_cases():
 
 def test_a_quiet_month_has_three_messages_and_differs_from_one_not_assessed():
     quiet, unknown = (
-        draft_of(make_facts(steady("X"), signals=[signal("X", "farrington", status=status)]))
-        for status in ("none", "not_assessed")
+        draft_of(make_facts(steady("X"), alerts=[alert("X", reason, level=level, episode=None)]))
+        for level, reason in [("normal", None), (None, "short_history")]
     )
-    assert headings(quiet) == ["No signals", "Outlook", "X"]
-    assert headings(unknown)[0] == "Signals could not be assessed"
+    assert headings(quiet) == ["No alerts", "Outlook", "X"]
+    assert headings(unknown)[0] == "Alert levels could not be assessed"
 
 
 def test_a_disruption_leads_and_weakens_the_forecasts():
     facts = make_facts(
         steady("Tuberculosis", 1415, level=2096),
         steady("Mumps", 20),
-        signals=[signal("Tuberculosis", "disruption"), signal("Mumps", "disruption")],
+        falls=[("North", name, "new") for name in ("Tuberculosis", "Mumps")],
         forecasts=forecast("Mumps", [20, 20, 20]),
     )
     draft = draft_of(facts, settings={"panels": 2})
@@ -188,25 +192,19 @@ def test_a_name_is_never_a_formula_in_the_csv():
 
 
 @pytest.mark.parametrize(("seed", "language"), list(enumerate(["en", "fr", "zh", "fr"])))
-def test_odd_series_with_any_signal_print_no_nan(seed, language):
+def test_odd_series_with_any_alert_print_no_nan(seed, language):
     rng = np.random.default_rng(seed)
     tables, signals = [], []
-    methods = [
-        "farrington",
-        "record",
-        "long_absent",
-        "year_to_date",
-        "deaths",
-        "rapid_rise",
-        "above_forecast",
-    ]
+    reasons = ["above_usual", "first_cases", "long_absent", "threshold", "deaths", "rapid_rise", "widespread"]
     for number, months in enumerate([1, 2, 13, 40]):
         counts = seasonal_counts(months, level=rng.choice([0, 1, 500]), seed=seed).astype(float)
         counts[:-1][rng.random(months - 1) < 0.3] = np.nan
         where = {"region": f"R{rng.integers(2)}", "disease": f"D{number}"}
         tables.append(case_table(counts, **where).assign(deaths=rng.choice([np.nan, 0, 2], months)))
-        signals += [signal(where["disease"], m, region=where["region"], upper=3) for m in methods]
-    facts = make_facts(*tables, signals=signals)
+        signals.append(
+            alert(where["disease"], reasons[(seed + number) % len(reasons)], region=where["region"])
+        )
+    facts = make_facts(*tables, alerts=signals)
     for sensitive in [], ["D*"]:
         draft = draft_of(facts, language=language, settings={"sensitive": sensitive, "panels": 4})
         assert not {"nan", "nan%", "inf", "None", "<NA>"} & {*page_text(draft).replace(".", " ").split()}
@@ -221,7 +219,7 @@ def test_each_kind_of_accepted_doubt_has_a_sentence_of_its_own():
 
 
 def test_a_first_case_has_no_earlier_record_to_pass():
-    facts = make_facts(steady("X", 3, level=0), signals=[signal("X", "record"), signal("X", "long_absent")])
+    facts = make_facts(steady("X", 3, level=0), alerts=[alert("X", "long_absent")])
     text = draft_of(facts).text
     assert "There was none since counts began" in text
     assert "passes the record" not in text

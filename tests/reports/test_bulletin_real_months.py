@@ -14,28 +14,30 @@ MONTHS = {
         "572 cases and 21 deaths in April, up from 38 and 3 in March. With only 4 months",
         "596,122 cases",
         "Cases are 4.1 times those of April 2025 (143,986)",
-        "This year has had 84 cases, against 46",
+        "Rabies (84 cases this year, against 46)",
     ],
     ("data/china_national.csv", "China", "2019-09"): [
         "Dengue:",
         "8,036 cases in September, up from 3,311 in August",
         "1 case and 1 death in September",
         "The last case before was in December 2017",
-        "Rubella: high for the year so far, but falling",
-        "This year has had 30,810 cases, against 2,877",
+        "Rubella (30,810 cases this year, against 2,877)",
     ],
     ("data/china_provinces_all.csv.gz", "Liaoning", "2020-02"): [
         "Reporting may be disrupted",
-        "Hepatitis A: highest month on record",
+        "Hepatitis A: on alert, and rising",
+        "This passes the record",
         "724 cases in February",
         "Tuberculosis: 1,415, against 2,096 a year before",
     ],
     ("benchmark/panels/vietnam.csv", None, "2017-06"): [
-        "Dengue: highest June in 10 years, and rising",
+        "Dengue: ",
+        "It is the highest June in 10 years",
         "13,048 cases in June",
     ],
     ("benchmark/panels/vietnam.csv", None, "2017-07"): [
-        "Dengue: highest month on record, and rising",
+        "Dengue: epidemic, and rising",
+        "This passes the record",
         "24,583 cases in July",
         "of 63 regions, led by Ha Noi (8,435",
     ],
@@ -72,11 +74,12 @@ def test_japans_worst_november_for_influenza_comes_first(casecast, shared, tmp_p
         settings.write(f"{QUICK_FORECAST}[bulletin]\npanels = 0")
     casecast("run", "-w", tmp_path, "--month", "2025-11")
     facts = [
-        "Influenza: highest November in 14 years",
+        "Influenza: epidemic",
+        "highest November in 14 years",
         "629,375 cases in November",
         "12 times those of November 2024",
         "Cholera: every case matters",
     ]
     check_page_one(tmp_path, "2025-11", facts)
     page = pdf_pages(next(tmp_path.glob("bulletins/*/*.pdf")))[0]
-    assert len(re.findall(r"(?:Pertussis|Fifth disease)[^.]*a record year, but falling", page)) == 2
+    assert len(re.findall(r"(?:Pertussis|Fifth disease)[^.]*?but falling; a record year", page)) == 2

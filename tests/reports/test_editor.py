@@ -7,7 +7,7 @@ from reports.editor import EditorFile
 from reports.errors import ReportError
 from reports.render.printing import print_bulletin
 from reports.settings import Audience
-from tests.support.bulletins import draft_of, make_facts, page_text, signal, steady
+from tests.support.bulletins import alert, draft_of, make_facts, page_text, steady
 from tests.support.workspaces import case_table
 
 NAMES = ["Cholera", "Dengue", "Flu", "Mumps", "Polio", "Rabies"]
@@ -16,8 +16,8 @@ READERS = (Audience(name="Province"), Audience(name="North", regions=["North"]))
 
 @pytest.fixture(scope="module")
 def facts():
-    signals = [signal(name, "farrington", score=-rank) for rank, name in enumerate(NAMES)]
-    return make_facts(*(case_table([10] * 30, disease=name) for name in NAMES), signals=signals)
+    signals = [alert(name, rank=rank) for rank, name in enumerate(NAMES)]
+    return make_facts(*(case_table([10] * 30, disease=name) for name in NAMES), alerts=signals)
 
 
 def test_a_comment_and_a_replacement_reach_the_pages_and_the_mail(facts):
@@ -68,14 +68,15 @@ def test_text_that_could_leak_and_unknown_names_are_refused(entries, message):
 def test_an_edit_for_one_of_an_events_regions_leaves_the_rest_of_its_message():
     regions = {"North": 400, "South": 300, "West": 200}
     tables = (steady("Flu", cases, region=region) for region, cases in regions.items())
-    facts = make_facts(*tables, signals=[signal("Flu", "channel", region=region) for region in regions])
+    facts = make_facts(*tables, alerts=[alert("Flu", region=region) for region in regions])
     edits = [
         {"disease": "Flu", "region": "North", "dismiss": True},
         {"disease": "Flu", "region": "West", "text": "A backlog."},
     ]
     text = draft_of(facts, editor={"messages": edits}).text
     assert "900 cases in December" in text
-    assert "led by South (300; usually 100) and West (200; usually 100). West: A backlog." in text
+    assert "led by South (300; usually 79–123) and West (200; usually 79–123). " in text
+    assert " West: A backlog.\n" in text
 
 
 def test_page_one_tells_fewer_events_where_the_text_is_wider_than_estimated(facts):

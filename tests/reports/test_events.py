@@ -9,8 +9,10 @@ import pytest
 from forecasting.alerts.late import LateSignal
 from forecasting.data.panel import Series
 from reports.render.pdf import render_pdf
+from tests.support.alerts import panel_from
 from tests.support.bulletins import (
     MONTH,
+    alert,
     assessed,
     draft_of,
     forecast,
@@ -18,10 +20,8 @@ from tests.support.bulletins import (
     make_facts,
     page_text,
     pdf_pages,
-    signal,
     steady,
 )
-from tests.support.signals import panel_from
 from warehouse.results.editions import Backlog
 
 REGIONS = [f"R{number:02}" for number in range(12)]
@@ -39,16 +39,17 @@ def subjects(draft):
 def test_an_epidemic_in_many_regions_is_one_message_from_the_total_down():
     risen = (steady("dengue", 200, 400 + 100 * n, region=region) for n, region in enumerate(REGIONS[:4]))
     draft = draft_of(month_of(*risen, *(steady("dengue", region=region) for region in REGIONS[4:6])))
-    assert headings(draft)[0] == "Dengue: highest month on record, and rising"
+    assert headings(draft)[0] == "Dengue: epidemic, and rising"
     assert (
-        "In all regions, 2,400 cases in December, up from 1,000 in November. Usual for December: 600. "
+        "In all regions, 2,400 cases in December, up from 1,000 in November. Usual for December: 497–722. "
         "This passes the record of 1,000, set in November 2023."
     ) in draft.text
     assert (
-        "Signals in 4 of 6 regions, led by R03 (700; usually 100), R02 (600; usually 100) and" in draft.text
+        "On alert in 4 of 6 regions, led by R03 (700; usually 79–123), R02 (600; usually 79–123) and"
+        in draft.text
     )
     assert "Verify first: whether testing or the case definition has changed." in draft.text
-    assert draft.subject == "Dengue: highest month on record, and rising | Disease bulletin, December 2023"
+    assert draft.subject == "Dengue: epidemic, and rising | Disease bulletin, December 2023"
     assert "far out of line" not in page_text(draft)
 
 
@@ -57,7 +58,7 @@ def test_a_rising_epidemic_leads_a_larger_falling_one_and_a_watched_case():
         steady("Pertussis", 30_000, 9000), steady("Cholera", 1, level=0), steady("Influenza", 500, 2000)
     )
     assert subjects(draft_of(facts))[0] == "Influenza"
-    assert set(subjects(draft_of(facts))[1:3]) == {"Cholera", "Pertussis"}
+    assert subjects(draft_of(facts))[1:3] == ["Cholera", "Continuing alerts"]
 
 
 def test_a_watched_case_keeps_its_place_among_many_epidemics():
@@ -65,37 +66,38 @@ def test_a_watched_case_keeps_its_place_among_many_epidemics():
     draft = draft_of(month_of(*epidemics, steady("Cholera", 1, level=0)))
     assert subjects(draft)[:2] == ["D7", "D6"]
     assert "Cholera" in subjects(draft)
-    assert "D0 (9,000 cases; highest month on record, and rising)" in draft.text.split("Also:")[1]
+    assert "D0 (9,000 cases; epidemic, and rising)" in draft.text.split("Also:")[1]
 
 
 def test_a_small_signal_that_is_fading_gets_no_message_beside_an_epidemic():
     draft = draft_of(month_of(steady("Dengue", 500, 2000), steady("Chickenpox", 160, 64, level=20)))
     assert "Chickenpox" not in subjects(draft)
-    assert "Also: Chickenpox (64 cases;" in draft.text
+    assert "Continuing alerts\nChickenpox (64 cases; on alert, but falling" in draft.text
 
 
 def test_a_rise_too_small_for_any_regions_signal_is_told_from_the_sum():
     draft = draft_of(month_of(*(steady("Mumps", 6, level=4, region=region) for region in REGIONS)))
-    assert headings(draft)[0] == "Mumps: highest month on record, and rising"
-    assert "No region’s count passed a warning limit" in draft.text
+    assert headings(draft)[0] == "Mumps: on alert, and rising"
+    assert "No alerts" not in draft.text
 
 
 def test_the_csv_gives_each_signals_rank_reason_and_usual_range():
     draft = draft_of(month_of(steady("Cholera", 1, level=0), steady("Dengue", 500, 2000), steady("Mumps")))
     rows = pd.read_csv(io.BytesIO(draft.csv)).dropna(subset="rank").set_index("disease")
     assert rows["rank"].to_dict() == {"Dengue": 1, "Cholera": 2}
-    assert rows.at["Dengue", "reason"].startswith("Highest month on record; Far above the usual range")
-    assert list(rows.loc["Dengue", ["usual_low", "usual_high"]]) == [100, 100]
+    assert rows.at["Dengue", "reason"] == "Above the usual range"
+    assert list(rows.loc["Dengue", ["usual_low", "usual_high"]]) == [79, 123]
+    assert rows["level"].to_dict() == {"Dengue": "epidemic", "Cholera": "alert"}
     assert "Laboratory" in rows.at["Cholera", "verify_first"]
 
 
-def test_readers_learn_what_is_new_stronger_and_over():
-    courses = {"New": (100, 400), "Stronger": (300, 900), "Same": (400, 410), "Over": (400, 100)}
+def test_readers_learn_what_is_new_growing_and_over():
+    courses = {"New": (100, 400), "Growing": (300, 900), "Same": (400, 410), "Over": (400, 100)}
     facts = month_of(*(steady("X", *last, region=region) for region, last in courses.items()))
-    known = frozenset(Series(region, "X") for region in ("Stronger", "Same", "Over"))
+    known = frozenset(Series(region, "X") for region in ("Growing", "Same", "Over"))
     text = page_text(draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))))
     assert (
-        "Since the last bulletin New signals: X in New. Stronger: X in Stronger. Ended this month: X in Over."
+        "Since the last bulletin New alerts: X in New. Growing: X in Growing. Ended this month: X in Over."
     ) in text
 
 
@@ -138,10 +140,10 @@ def test_a_crowded_page_one_is_still_one_page(tmp_path, language):
         for region in (f"Northern Lakeside District {letter}" for letter in "ABCDE"):
             disease = f"Acute haemorrhagic fever of type {number}"
             tables.append(steady(disease, 20_000, 90_000, region=region).assign(deaths=1200))
-            signals.append(signal(disease, "record", region=region, status=["new", "ongoing"][number % 2]))
+            signals.append(alert(disease, region=region, episode=["new", "growing"][number % 2]))
             rows += forecast(disease, [100, 100], region=region, origin=MONTH - 1)
             rows += forecast(disease, [99_000], region=region)
-    facts = replace(make_facts(*tables, signals=signals, forecasts=rows), doubts={"missing", "names"})
+    facts = replace(make_facts(*tables, alerts=signals, forecasts=rows), doubts={"missing", "names"})
     draft = draft_of(facts, language=language)
     front = draft.pages.split('<section class="together">')[0]
     assert 'class="changes"' in front
@@ -151,9 +153,9 @@ def test_a_crowded_page_one_is_still_one_page(tmp_path, language):
 
 def test_an_event_that_reaches_one_more_region_is_not_called_new():
     tables = [steady("X", 900, 900, region=region) for region in ("North", "South")]
-    signals = [signal("X", "record", status="ongoing"), signal("X", "record", region="South", status="new")]
-    table = page_text(draft_of(make_facts(*tables, signals=signals))).split("All diseases")[1]
-    assert table.split("(likely range)")[1].split()[:2] == ["X", "Ongoing"]
+    signals = [alert("X", episode="continuing"), alert("X", region="South")]
+    table = page_text(draft_of(make_facts(*tables, alerts=signals))).split("All diseases")[1]
+    assert table.split("(likely range)")[1].split()[:2] == ["X", "Continuing"]
 
 
 def test_a_chart_marks_a_month_that_lacks_its_count():
@@ -164,7 +166,7 @@ def test_a_chart_marks_a_month_that_lacks_its_count():
 
 def test_a_sum_says_which_regions_it_has():
     tables = [steady("X", 900, region=name) for name in "AB"] + [steady("X", None, region="C")]
-    facts = make_facts(*tables, signals=[signal("X", "record", region=name) for name in "AB"])
+    facts = make_facts(*tables, alerts=[alert("X", region=name) for name in "AB"])
     draft = draft_of(facts)
     assert "In the 2 of 3 regions that have reported, 1,800 cases in December, up from 200" in draft.text
     assert "Late, and not in these totals: C." in draft.text
@@ -183,12 +185,19 @@ def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
     assert "The forecast includes the regions that are late" in panel
 
 
-def test_a_signal_within_the_usual_range_says_what_was_expected():
-    tables = [steady("X", 90, region=name) for name in "AB"]
-    signals = [signal("X", "farrington", region=name, observed=90, upper=74) for name in "AB"]
-    facts = make_facts(*tables, signals=signals)
-    assert "A (90; by its trend, at most 74)" in draft_of(facts).text
-    assert "more than 74 was not expected" in draft_of(facts, regions=["A"]).text
+def test_a_continuing_alert_is_news_only_to_those_who_have_not_had_it():
+    facts = month_of(steady("Dengue", 900, 900))
+    assert draft_of(facts).subject.startswith("No new alert; continuing: Dengue | ")
+    first = replace(facts, backlog=Backlog((), frozenset()))
+    assert draft_of(first).subject.startswith("Dengue: epidemic | ")
+
+
+def test_an_explained_alert_gets_the_departments_note_and_no_message():
+    known = [{"disease": "Dengue", "month": "2023-12", "note": "A screening <campaign>."}]
+    draft = draft_of(assessed(panel_from(steady("Dengue", 900)), MONTH, known=known))
+    assert headings(draft)[:2] == ["No new alerts", "Explained alerts"]
+    assert "Dengue (900 cases): A screening <campaign>." in page_text(draft)
+    assert "<campaign>" not in draft.pages + draft.html
 
 
 def test_forecasts_that_nobody_was_sent_are_said_to_be_made_afterwards():
@@ -201,4 +210,4 @@ def test_forecasts_that_nobody_was_sent_are_said_to_be_made_afterwards():
 def test_the_subject_names_a_late_report():
     late = LateSignal(Series("North", "Cholera"), MONTH - 1, "watch_list", 2, 1.0, True)
     facts = replace(make_facts(steady("Cholera", 2, 0, level=0)), backlog=Backlog((late,), frozenset()))
-    assert draft_of(facts).subject.startswith("Late report of a signal: Cholera | ")
+    assert draft_of(facts).subject.startswith("Late report of an alert: Cholera | ")

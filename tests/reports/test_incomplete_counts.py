@@ -8,13 +8,13 @@ import pytest
 
 from tests.support.bulletins import (
     MONTH,
+    alert,
     draft_of,
     facts_from,
     forecast,
     headings,
     make_facts,
     page_text,
-    signal,
     snapshot_of,
     steady,
 )
@@ -85,22 +85,22 @@ def test_a_signal_that_rests_on_the_expected_count_says_so():
     facts = make_facts(
         steady("Flu", 90),
         nowcasts=[nowcast("Flu", 90, 300, 200, 450)],
-        signals=[signal("Flu", "record", observed=90, upper=110, nowcast=300)],
+        alerts=[alert("Flu", probable=True)],
     )
     draft = draft_of(facts)
-    assert headings(draft)[0] == "Flu: highest month on record (expected once reports are in), and rising"
+    assert headings(draft)[0] == "Flu: on alert (expected once reports are in), and rising"
     assert "passes the record" not in draft.text
 
 
 def test_weeks_that_have_turned_outweigh_the_month():
     facts = make_facts(
         steady("Flu", 900, 6000),
-        signals=[signal("Flu", "record")],
+        alerts=[alert("Flu")],
         weeks=weeks("Flu", 1400, 1969, 1734, 1483, 200, shares=[1, 1, 1, 1, 0.2]),
         forecasts=[*forecast("Flu", [1000], origin=MONTH - 1), *forecast("Flu", [4000])],
     )
     draft = draft_of(facts, settings={"panels": 1})
-    assert headings(draft)[0] == "Flu: highest month on record, but falling in the latest weeks"
+    assert headings(draft)[0] == "Flu: on alert, but falling in the latest weeks"
     assert "The last three weeks, to 30 December, had 1,969, 1,734 and 1,483." in draft.text
     assert "this one may be too" not in page_text(draft)
     assert "Weeks to 30 December" in page_text(draft)
@@ -134,9 +134,7 @@ def test_neither_a_nowcast_nor_a_week_gives_a_small_count_away(level):
 )
 def test_a_floor_is_worded_as_one_and_compared_with_nothing(short, sentence):
     table = steady("Flu", 300, 900)
-    draft = draft_of(
-        make_facts(table.assign(incomplete=table.index == short), signals=[signal("Flu", "record")])
-    )
+    draft = draft_of(make_facts(table.assign(incomplete=table.index == short), alerts=[alert("Flu")]))
     assert f"\n{sentence}" in draft.text
     assert "rising" not in draft.text
 

@@ -12,7 +12,7 @@ import pytest
 
 from forecasting.data import sum_search
 from reports.masking import results, small_counts
-from tests.support.bulletins import MONTH, draft_of, facts_from, forecast, signal
+from tests.support.bulletins import MONTH, alert, draft_of, facts_from, forecast
 from tests.support.files import archive_of
 from tests.support.workspaces import case_table
 from warehouse.results.editions import Backlog
@@ -77,7 +77,7 @@ def kept(hiv, malaria, audiences=AUDIENCES):
                     series.disease, [own[-1 - back]], region=series.region, origin=month - back
                 )
             ],
-            signals=[signal("HIV", "record", region=merged.get("B", "B"), observed=hiv[1, -1], upper=0)],
+            alerts=[alert("HIV", region=merged.get("B", "B"))],
             revisions=[
                 (*series, month - 1, 30, own[-2]) for series, own in counts if series.disease == "HIV"
             ],

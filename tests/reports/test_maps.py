@@ -10,10 +10,19 @@ from etl.boundaries import read_boundaries
 from etl.errors import SourceError
 from forecasting.data.hierarchy import Hierarchy, Place
 from reports.content.maps import Atlas
-from tests.support.bulletins import draft_of, make_facts, newest_pdf, page_text, pdf_text, steady
+from tests.support.alerts import panel_from
+from tests.support.bulletins import (
+    MONTH,
+    assessed,
+    draft_of,
+    newest_pdf,
+    page_text,
+    pdf_text,
+    steady,
+)
 from tests.support.workspaces import make_workspace
 
-FAR_ABOVE, USUAL, UNKNOWN = "#9c3403", "#f1f3ef", "#b4bac1"
+EPIDEMIC, USUAL, UNKNOWN = "#9c3403", "#f1f3ef", "#b4bac1"
 
 
 def square(x, y=0, side=1):
@@ -39,7 +48,7 @@ def outlines(*names):
 
 def shapes_by_colour(draft):
     """On the map of how unusual each region is."""
-    drawing = draft.pages.split("Against the usual range")[1].split("</svg>")[0]
+    drawing = draft.pages.split("<h4>Level")[1].split("</svg>")[0]
     return {colour: path.count("M") for path, colour in re.findall(r'd="(.*?)" fill="(.*?)"', drawing)}
 
 
@@ -96,22 +105,23 @@ def test_neither_a_far_island_nor_the_date_line_shrinks_the_map(rings):
 
 def test_a_map_shows_what_is_unusual_rather_than_large_and_only_the_audiences_regions():
     sizes = {"City": (9000, 9000), "Village": (5, 60), "Town": (200, 200), "Lost": (9, 9)}
-    facts = make_facts(*(steady("X", now, level=usual, region=name) for name, (usual, now) in sizes.items()))
+    tables = (steady("X", now, level=usual, region=name) for name, (usual, now) in sizes.items())
+    facts = assessed(panel_from(pd.concat(tables)), MONTH)
     draft = draft_of(facts, outlines=outlines("City", "Village", "Town"))
-    assert shapes_by_colour(draft) == {USUAL: 2, FAR_ABOVE: 1}
+    assert shapes_by_colour(draft) == {USUAL: 2, EPIDEMIC: 1}
     assert "Not on the map, for lack of a boundary: Lost." in page_text(draft)
     part = draft_of(facts, outlines=outlines("City", "Village", "Town"), regions=["City", "Town"])
     assert shapes_by_colour(part) == {USUAL: 2}
     assert (
-        FAR_ABOVE in draft_of(facts).pages.split("Regions compared")[1].split("Village")[1].split("</tr>")[0]
+        EPIDEMIC in draft_of(facts).pages.split("Regions compared")[1].split("Village")[1].split("</tr>")[0]
     )
 
 
 def test_a_masked_count_looks_the_same_on_the_map_whatever_it_is():
     def drawn(small):
         counts = {"A": 40, "B": 50, "C": small}
-        facts = make_facts(*(steady("HIV", now, level=40, region=name) for name, now in counts.items()))
-        return draft_of(facts, outlines=outlines(*counts))
+        tables = (steady("HIV", now, level=40, region=name) for name, now in counts.items())
+        return draft_of(assessed(panel_from(pd.concat(tables)), MONTH), outlines=outlines(*counts))
 
     assert drawn(1) == drawn(4)
     assert shapes_by_colour(drawn(1))[UNKNOWN] == 1
@@ -126,12 +136,12 @@ def test_the_command_reports_names_that_did_not_match_and_outlives_a_bad_file(ca
     )
     geojson(folder / "map.json", "a", "b", "The Hills")
     assert "No boundary is named Hills." in casecast("run", "-w", folder).err
-    assert "Against the usual range" in pdf_text(newest_pdf(folder))
+    assert "Cases 0 >0" in pdf_text(newest_pdf(folder))
     assert "No boundary is named Hills" in casecast("check", "-w", folder).err
     (folder / "map.json").write_text("{")
     assert "map.json is not a GeoJSON" in casecast("check", "-w", folder, code=1).err
     assert "no maps: map.json is not a GeoJSON" in casecast("report", "-w", folder, code=1).err
-    assert "Against the usual range" not in pdf_text(newest_pdf(folder))
+    assert "Cases 0 >0" not in pdf_text(newest_pdf(folder))
     geojson(folder / "map.json", "a", "b", "Hills")
     shapes = json.loads((folder / "map.json").read_bytes())
     shapes["features"][0]["geometry"] = {"type": "Polygon", "coordinates": [[[0, 0], [1e308, 0], [1, 1]]]}

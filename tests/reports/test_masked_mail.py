@@ -1,6 +1,7 @@
 """Masking through the command: what is mailed month after month, and what the operator is told."""
 
 import io
+import json
 import re
 import tomllib
 
@@ -42,10 +43,11 @@ def four_diseases():
 def test_one_case_is_not_mailed_with_its_district_under_any_name(office):
     names = *SENSITIVE, "Kala"
     office.counts = usual(Malaria=200, **dict.fromkeys(names, 0))
+    office.settings += f"\n[signals]\nalso_watch = {json.dumps(names, ensure_ascii=False)}"
     office.run(MAY)
     office.counts.loc["Norwick", list(names), JUNE] = 1
     mail = office.run(JUNE, "--accept")
-    assert ": a signal in June 2024." in mail
+    assert ": an alert in June 2024." in mail
     assert not any(
         f"{name} in Norwick" in mail + pdf_text(office.attached("application/pdf")) for name in names
     )

@@ -14,13 +14,13 @@ from reports.masking.audience import seen_by
 from reports.settings import Audience, BulletinSettings
 from tests.support.bulletins import (
     MONTH,
+    alert,
     draft_of,
     facts_from,
     forecast,
     make_facts,
     page_text,
     pdf_text,
-    signal,
 )
 from tests.support.districts import APRIL, JULY, JUNE, MAY, Department, text_of, usual
 from tests.support.files import archive_of
@@ -84,9 +84,9 @@ def test_the_settings_say_what_is_masked_and_for_whom(settings, audience, shown)
 def test_a_signal_is_told_for_the_smallest_area_with_five_cases(counts, totals, where):
     table = pd.concat(hiv(count, region=name) for name, count in zip("ABCD", counts, strict=True))
     table, declared = with_totals(table, totals)
-    draft = draft_of(make_facts(table, totals=declared, signals=[signal("HIV", "long_absent", region="A")]))
-    assert f"HIV: a signal in December 2023. {where}" in draft.text
-    assert "No signals" not in draft.text
+    draft = draft_of(make_facts(table, totals=declared, alerts=[alert("HIV", "long_absent", region="A")]))
+    assert f"HIV: an alert in December 2023. {where}" in draft.text
+    assert "No alerts" not in draft.text
     assert "HIV in A" not in page_text(draft)
     assert "A" not in set(csv_of(draft)["region"])
     headline = re.search(r"HIV (\S+) cases", page_text(draft))[1]
@@ -129,7 +129,7 @@ def test_late_reports_and_revisions_are_masked_too():
     late = LateSignal(Series("North", "HIV"), MONTH - 1, "threshold", 3, 1.0, True)
     backlog = Backlog((late,), frozenset(), make_facts(*districts(1, 2)).snapshot, (MONTH - 1,))
     draft = draft_of(replace(facts, backlog=backlog))
-    assert "HIV: late report of a signal in November 2023. All regions together had 40+ cases." in draft.text
+    assert "HIV: late report of an alert in November 2023. All regions together had 40+ cases." in draft.text
     assert "HIV in South, November 2023: was <5, is now 40." in draft.text
     assert "1 count has been revised." in page_text(draft)
     assert "North, November" not in page_text(draft)
@@ -149,14 +149,14 @@ def test_small_deaths_are_masked_beside_large_counts_of_cases():
 
 
 def test_large_counts_of_a_sensitive_disease_are_printed_as_any_others():
-    facts = make_facts(hiv(90, level=40), signals=[signal("HIV", "record")], forecasts=forecast("HIV", [47]))
+    facts = make_facts(hiv(90, level=40), alerts=[alert("HIV")], forecasts=forecast("HIV", [47]))
     assert draft_of(facts, settings={"panels": 1}) == draft_of(facts, settings={"panels": 1}, internal=True)
 
 
 def test_a_masked_past_is_neither_taken_for_zero_nor_for_missing():
     facts = make_facts(
         hiv(3, 0, 2, 12),
-        signals=[signal("HIV", method, status="ongoing") for method in ("long_absent", "year_to_date")],
+        alerts=[alert("HIV", "long_absent", episode="continuing", high_year=True, chance_next=0.4)],
         forecasts=forecast("HIV", [2]),
     )
     text = page_text(draft_of(facts, settings={"panels": 1}))
@@ -184,9 +184,9 @@ def test_a_new_field_that_is_not_declared_safe_stops_the_bulletin(kind):
 
 
 def test_a_new_column_does_not_pass_the_mask():
-    facts = make_facts(hiv(9), signals=[signal("HIV", "record")])
-    wider = replace(facts, signals=facts.signals.assign(last_month=2))
-    assert set(seen_by(wider, Audience(name="Office"), BulletinSettings()).signals) == set(facts.signals)
+    facts = make_facts(hiv(9), alerts=[alert("HIV")])
+    wider = replace(facts, alerts=facts.alerts.assign(last_month=2))
+    assert set(seen_by(wider, Audience(name="Office"), BulletinSettings()).alerts) == set(facts.alerts)
 
 
 def test_an_unrecognised_total_masks_its_remainder_and_not_its_parts():
@@ -215,11 +215,12 @@ def office(tmp_path, casecast):
 @pytest.mark.slow
 def test_one_case_in_a_small_district_is_not_identifiable_in_any_month(office):
     office.audience = '[[audiences]]\nname = "Clinic"\nto = ["clinic@example.org"]\ninternal = true\n'
+    office.settings = '[signals]\nalso_watch = ["HIV"]'
     office.run(MAY)
     office.counts["Norwick", "HIV", JUNE] = 1
     for month, told, inside in (
-        (JUNE, "HIV: a signal in June 2024.", "Reported only from Norwick: 1 case in June."),
-        (JULY, "HIV: late report of a signal in April 2024.", "HIV in Kelby: 3 cases in April 2024"),
+        (JUNE, "HIV: an alert in June 2024.", "Reported only from Norwick: 1 case in June."),
+        (JULY, "HIV: late report of an alert in April 2024.", "HIV in Kelby: 3 cases in April 2024"),
     ):
         mail = office.run(month)
         assert told in mail

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from tests.support.bulletins import draft_of, make_facts, page_text, signal
+from tests.support.bulletins import alert, draft_of, make_facts, page_text
 from tests.support.workspaces import case_table, seasonal_counts
 
 A, B, C = (seasonal_counts(seed=seed) for seed in range(3))
@@ -79,6 +79,6 @@ def test_a_total_whose_parts_have_stopped_is_counted_in_their_place():
 def test_a_total_keeps_its_own_signal_where_no_part_has_one():
     facts = make_facts(
         *tables({"A": A, "B": B, "Province": A + B}, "region"),
-        signals=[signal("Dengue", "farrington", region="Province")],
+        alerts=[alert("Dengue", region="Province")],
     )
-    assert "Dengue in Province: high" in draft_of(facts).text
+    assert "Dengue in Province: on alert" in draft_of(facts).text

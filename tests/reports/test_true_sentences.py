@@ -1,14 +1,16 @@
 """Each claim of a key message is checked against the counts, over many random and real months."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support.alerts import panel_from
 from tests.support.bulletins import assessed, draft_of
-from tests.support.signals import panel_from
 from tests.support.workspaces import case_table
+from warehouse.results.editions import Backlog
 
 N = r"([\d,]*\d)"
 
@@ -27,13 +29,12 @@ def check_account(text, counts):
     if down := numbers(f"down from {N}", text):
         assert down[0] == earlier.iloc[-1] > now
     if usual := numbers(f"Usual for \\w+: {N}(?:–{N})?", text):
-        assert set(usual) <= set(same_month.head(7))
         assert usual == sorted(usual)
         assert usual[-1] > 0
     if "usually none" in text:
-        assert same_month.head(7).median() == 0
+        assert same_month.head(3).min() == 0
     if record := numbers(f"passes the record of {N}", text):
-        assert max(usual or [0]) <= record[0] == earlier.max() < now
+        assert record[0] == earlier.max() < now
     if ratio := numbers(rf"Cases are ([\d.,]+) times those of \w+ \d+ \({N}\)", text):
         assert ratio == [pytest.approx(now / same_month.iloc[0], rel=0.05), same_month.iloc[0]]
     years = counts.groupby(counts.index.year).sum()
@@ -49,25 +50,24 @@ def check_account(text, counts):
 def check_verdict(verdict, counts, usual):
     now, earlier = counts.iloc[-1], counts.iloc[:-1]
     claims = {
-        "highest month on record": now > earlier.max(),
         "and rising": now > earlier.iloc[-1],
         "but falling": now < earlier.iloc[-1],
-        "high for the season": not usual or now > usual[-1],
-        "far above the usual range": not usual or now > 2 * usual[-1],
-        " years": now > counts.iloc[-13::-12].max(),
-        "well above last year": now >= 2 * counts.shift(12).iloc[-1],
-        "a record year": counts.groupby(counts.index.year).sum().idxmax() == counts.index[-1].year,
+        "on alert": " in " in verdict or not usual or now > usual[-1],
+        "epidemic": " in " in verdict
+        or bool(usual and now > usual[-1])
+        or not counts.iloc[-13::-12].head(3).min(),
     }
     assert [claim for claim, true in claims.items() if claim in verdict and not true] == []
 
 
 def check_month(panel, month):
     """Returns how many messages it checked."""
-    facts = assessed(panel, month)
+    facts = replace(assessed(panel, month), backlog=Backlog((), frozenset()))  # so that all is news
     known = facts.snapshot.panel
     counts = pd.DataFrame(known.cases, pd.MultiIndex.from_tuples(known.series), known.months)
     text = draft_of(facts, internal=True).text
     assert not re.search(r"\b(nan|inf|None)\b|(?m:^\d\. [a-z])", text)
+    alerts = facts.alerts.set_index(["region", "disease"])
     checked, names = 0, {disease.casefold(): disease for _, disease in known.series}
     for subject, verdict, account in re.findall(r"(?m)^\d\. (.+?): (.+)\n(.+)", text):
         disease, _, region = (
@@ -76,11 +76,15 @@ def check_month(panel, month):
         rows = counts.xs(names[disease.casefold()], level=1)
         if rows.iloc[:, -85:].isna().any(axis=None):
             continue  # these sums are tested with late regions elsewhere
-        whole, _, local = account.split(" Signals in ")[0].partition(f" {region}: ")
+        whole, _, local = account.split(" On alert in ")[0].partition(f" {region}: ")
         about = rows.loc[region] if region else rows.sum(min_count=1)
         if local and not whole.startswith("Reported only"):
             check_account(whole, rows.sum(min_count=1))
-        check_verdict(verdict, about, check_account(local or whole, about))
+        usual = check_account(local or whole, about)
+        check_verdict(verdict, about, usual)
+        if usual and (region or len(rows) == 1):
+            stored = alerts.loc[region or rows.index[0], names[disease.casefold()]]
+            assert [usual[0], usual[-1]] == [stored["usual_low"], stored["usual_high"]]
         checked += 1
     return checked
 
@@ -89,7 +93,7 @@ def check_month(panel, month):
 def test_every_claim_is_true_in_random_months(seed):
     random, tables = np.random.default_rng(seed), []
     for number, level in enumerate([0.05, 2, 40, 3000]):
-        shared = np.cumsum(random.normal(0, 0.2, 110)) + random.uniform(0, 1.5) * np.sin(
+        shared = np.cumsum(random.normal(0.02, 0.2, 110)) + random.uniform(0, 1.5) * np.sin(
             np.arange(110) / 1.91
         )
         for region in "ABC"[: 1 + 2 * (seed % 2 == 0)]:
@@ -97,7 +101,7 @@ def test_every_claim_is_true_in_random_months(seed):
             counts = random.poisson(level * np.exp(shared) * outbreaks)
             tables.append(case_table(counts, region=region, disease=f"disease{number}"))
     panel = panel_from(pd.concat(tables))
-    assert sum(check_month(panel, month) for month in panel.months[-90::6]) >= 5
+    assert sum(check_month(panel, month) for month in panel.months[-90::3]) >= 4
 
 
 @pytest.mark.slow

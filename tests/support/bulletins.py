@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pypdf import PdfReader
 
+from forecasting.alerts.levels import Level
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.panel import cut
 from forecasting.data.snapshot import Lineage, Snapshot
@@ -18,8 +19,8 @@ from reports.content.messages import MOST_EVENTS
 from reports.editor import EditorFile
 from reports.masking.audience import seen_by
 from reports.settings import Audience, BulletinSections, BulletinSettings
+from tests.support.alerts import alerts_of, signals_of
 from tests.support.files import archive_of
-from tests.support.signals import signals_of
 from tests.support.workspaces import case_table
 from warehouse.results.editions import Facts
 
@@ -33,7 +34,11 @@ COLUMNS = {
     "forecasts": [*KEYS, "origin", "horizon", "month", "median", *RANGES],
     "contributions": [*KEYS, "horizon", "driver", "kind", "contribution"],
     "driver_skill": [*KEYS, "driver", "verdict", "improvement", "kind", "kind_verdict", "kind_improvement"],
-    "signals": [*KEYS, "method", "observed", "upper", "status", "score", "nowcast"],
+    "alerts": [
+        *(*KEYS, "level", "reason", "episode", "rank", "probable", "threshold"),
+        *("high_year", "note", "chance_next", "levels"),
+    ],
+    "falls": [*KEYS, "status"],
     "thresholds": [*KEYS, "month", "method", "threshold", "chance"],
     "sources": ["source", "failed", "attribution", "kind"],
     "nowcasts": [*KEYS, "horizon", "month", "reported", "median", *RANGES, "basis"],
@@ -55,10 +60,10 @@ def page_text(draft):
     return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]+>", " ", draft.pages)).split())
 
 
-def signal(
-    disease, method, *, region="North", status="new", score=1.0, observed=130, upper=123, nowcast=np.nan
-):
-    return region, disease, method, observed, upper, status, score, nowcast
+def alert(disease, reason="above_usual", *, region="North", level="alert", episode="new", rank=1, **more):
+    rest = {"probable": False, "threshold": 123, "high_year": False, "note": None, "chance_next": np.nan}
+    levels = [0] * 11 + [0 if reason == "deaths" else Level.of(level)]
+    return region, disease, level, reason, episode, rank, *(rest | more).values(), levels
 
 
 def forecast(disease, medians, *, region="North", origin=MONTH):
@@ -87,13 +92,15 @@ def facts_from(snapshot, **rows):
     return Facts(snapshot, 1, **frames)
 
 
-def assessed(panel, month):
-    """The facts of a panel without totals, with the signals that it really has in that month."""
+def assessed(panel, month, **settings):
+    """The facts of a panel without totals, with the alerts that it really has in that month."""
     known = cut(panel, pd.Period(month, "M"))
     lineage = (Lineage("cases", frozenset(), datetime(2024, 1, 10)),) * len(known.series)
     never = np.zeros(known.cases.shape, bool)
     snapshot = Snapshot(1, known, Hierarchy(), lineage, known.population, never, never)
-    return replace(facts_from(snapshot), signals=signals_of(known))
+    alerts = alerts_of(known, **settings).assign(probable=False, threshold=lambda rows: rows["alert_limit"])
+    falls = signals_of(known).query("method == 'disruption' and status in ('new', 'ongoing')")
+    return replace(facts_from(snapshot), alerts=alerts, falls=falls)
 
 
 def headings(draft):

@@ -71,7 +71,7 @@ def record_bulletin(
         "regions": [one.series.region for one in late],
         "diseases": [one.series.disease for one in late],
         "months": [one.month.start_time.date() for one in late],
-        "methods": [one.method for one in late],
+        "methods": [one.reason for one in late],
         "cases": [float(one.cases) for one in late],
     }
     with store.transaction() as connection:

@@ -1,4 +1,4 @@
-"""A month's signals, thresholds and test of drivers, which are stored together or not at all."""
+"""A month's alerts, signals, thresholds and test of drivers, which are stored together or not at all."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from warehouse.store import Store, append
 class StoredAssessment(NamedTuple):
     id: int
     key: str
+    has_alerts: bool  # an earlier release stored none
 
 
 def latest(store: Store, origin: pd.Period, version: int | None) -> StoredAssessment | None:
@@ -35,9 +36,26 @@ def save(
         "version": version,
         "settings": settings,
     }
+    tables = vars(assessment) | {"alerts": assessment.alerts.assign(afterwards=False)}
     with store.transaction() as connection:
         added = connection.execute(query_text("add_assessment"), row | {"result_key": assessment.key})
         (assessment_id,) = added.fetchall()[0]
-        for table, frame in vars(assessment).items():
+        for table, frame in tables.items():
             if len(frame):
                 append(connection, f"history.{table}", frame.assign(assessment_id=assessment_id))
+
+
+def add_alerts(store: Store, stored: StoredAssessment, alerts: pd.DataFrame) -> None:
+    """To an issue that has none. Its signals stay as they were issued."""
+    with store.transaction() as connection:
+        append(connection, "history.alerts", alerts.assign(assessment_id=stored.id, afterwards=True))
+
+
+def steps_told(store: Store, origin: pd.Period, load: int) -> pd.DataFrame:
+    """The columns of the query of that name."""
+    return store.read("steps_told", origin=origin.start_time.date(), load=load)
+
+
+def backtest_alerts(store: Store) -> pd.Series:
+    """The sums of `alert_scores` over all diseases."""
+    return store.read("backtest_alerts").iloc[0]

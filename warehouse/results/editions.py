@@ -61,7 +61,8 @@ class Facts:
     forecasts: pd.DataFrame
     contributions: pd.DataFrame
     driver_skill: pd.DataFrame
-    signals: pd.DataFrame
+    alerts: pd.DataFrame
+    falls: pd.DataFrame
     thresholds: pd.DataFrame
     sources: pd.DataFrame
     units: pd.DataFrame
@@ -129,7 +130,8 @@ def read_facts(store: Store, edition: Edition, known: Snapshot, origins: Iterabl
         forecasts=read("forecasts", load=load, month=month, fits=standing),
         contributions=read("contributions", load=load, month=month, fits=standing),
         driver_skill=read("driver_skill", assessment=assessment),
-        signals=read("signals", assessment=assessment),
+        alerts=read("alerts", assessment=assessment),
+        falls=read("falls", assessment=assessment),
         thresholds=read("thresholds", month=month, assessment=assessment),
         sources=read("sources", load=load),
         paths=paths.read(store, edition.month, standing),

@@ -1,19 +1,15 @@
-"""Stores what is worked out beside the forecasts: the nowcasts, and the signals."""
+"""Stores the nowcasts, which are worked out beside the forecasts."""
 
 from collections.abc import Collection, Iterable
 
 import pandas as pd
 
-from casecast.console import say, warn
 from casecast.runs import Run
-from forecasting.alerts.assessment import assess_month
-from forecasting.data.names import is_form_of, means
 from forecasting.data.snapshot import Snapshot
-from forecasting.engine.origins import record_origins
 from forecasting.engine.planning import Planner
 from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.nowcast import Nowcast
-from warehouse.results import assessments, fits, nowcasts
+from warehouse.results import fits, nowcasts
 from warehouse.results.editions import Edition
 
 
@@ -46,37 +42,6 @@ def store_nowcasts(run: Run, edition: Edition, snapshot: Snapshot) -> None:
         nowcast = _with_late_months(run, snapshot, edition.run)
         if old is None or old.key != nowcast.key:
             nowcasts.save(run.workspace.store, run.id, edition.load, {key: nowcast})
-
-
-def store_signals(run: Run, edition: Edition, snapshot: Snapshot) -> None:
-    """An issued version is assessed once, from what was known at its issue."""
-    store, settings, month = run.workspace.store, run.workspace.settings, edition.month
-    with store.kept_open():
-        stored = assessments.latest(store, month, edition.version)
-        if stored and edition.version:
-            return
-        standing = fits.standing(
-            store, edition.load, edition.run, [*record_origins(month), month], [ENSEMBLE]
-        )
-        forecasts = fits.forecasts(store, standing, explained=month)
-    assessment = assess_month(snapshot, forecasts, settings.forecast, settings.signals)
-    if not stored or stored.key != assessment.key:
-        assessments.save(
-            store,
-            assessment,
-            month,
-            edition.version,
-            run.id,
-            edition.load,
-            settings.signals.model_dump_json(),
-        )
-    count = assessment.series_with_signals
-    say(f"Signals in {month} for {count:,} series." if count else f"No signals in {month}.")
-    diseases = {series.disease for series in snapshot.active}
-    for names, finds in (settings.signals.thresholds, means), (settings.signals.also_watch, is_form_of):
-        for name in names:
-            if not any(finds(name, disease) for disease in diseases):
-                warn(f"[signals] names the disease {name!r}, which is not in the data.")
 
 
 def _with_late_months(run: Run, snapshot: Snapshot, last_run: int) -> Nowcast:

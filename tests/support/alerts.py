@@ -1,16 +1,18 @@
-"""Signals straight from arrays, without a workspace."""
+"""Alerts straight from arrays, without a workspace."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.assess import ACTIVE, assess
-from forecasting.alerts.recent import RecentCounts
-from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.counts import JudgedCounts
+from forecasting.alerts.levels import Levels
+from forecasting.alerts.settings import Known, SignalSettings
+from forecasting.alerts.signals import signals
+from forecasting.alerts.table import alert_table
+from forecasting.data.hierarchy import Hierarchy, Place
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.data.status import suspect_zeros
-from forecasting.quantiles import LEVELS
 
 
 def judged(panel):
@@ -52,28 +54,32 @@ def panel_from(table):
     return judged(replace(Panel.plain(series, months, cases), deaths=deaths))
 
 
-def counts_of(panel, month=None, forecast=np.nan):
-    """`forecast` gives the same quantiles to every series and month."""
+def levels_at(panel, month=None, totals=(), **settings):
     known = cut(panel, pd.Period(month or panel.origin, "M"))
-    return RecentCounts(known, np.broadcast_to(forecast, (len(known.series), 12, len(LEVELS))).astype(float))
+    regions, diseases = zip(*known.series, strict=True)
+    hierarchy = Hierarchy(tuple(totals), dict.fromkeys(regions, Place("region")), frozenset(diseases))
+    return Levels(JudgedCounts(known), hierarchy, known.population, SignalSettings(**settings))
 
 
-def signals_of(panel, month=None, forecast=np.nan, **settings):
-    return assess(counts_of(panel, month, forecast), SignalSettings(**settings))
+def alerts_of(panel, month=None, known=(), **settings):
+    return alert_table(levels_at(panel, month, **settings), [Known(**one) for one in known])
 
 
-def statuses(panel, month=None, forecast=np.nan, **settings):
-    """By method, for a panel of one series."""
-    return signals_of(panel, month, forecast, **settings).set_index("method")["status"].to_dict()
+def alert_of(panel, month=None, **settings):
+    """Of a panel's first series, with None for what is not known."""
+    return alerts_of(panel, month, **settings).astype(object).replace({np.nan: None}).iloc[0]
 
 
-def raised(panel, month=None, forecast=np.nan, **settings):
-    return {
-        method for method, status in statuses(panel, month, forecast, **settings).items() if status in ACTIVE
-    }
+def course(panel, months, column, **settings):
+    return [alert_of(panel, month, **settings)[column] for month in panel.months[-months:]]
 
 
-def ranking(signals):
-    """The diseases with a signal, the first first."""
-    rows = signals[signals["status"].isin(ACTIVE) & (signals["method"] != "disruption")]
-    return list(rows.sort_values("score", ascending=False)["disease"].unique())
+def signals_of(panel, month=None, **settings):
+    return signals(levels_at(panel, month, **settings))
+
+
+def ranking(panel, month=None, **settings):
+    """The diseases that have a rank, the first first."""
+    return list(
+        alerts_of(panel, month, **settings).dropna(subset="rank").sort_values("rank")["disease"].unique()
+    )

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -31,7 +32,7 @@ def test_months_run_in_turn_give_the_signals_of_one_run(forecast):
     for month, status in ("2023-11-01", "new"), ("2023-12-01", "ongoing"):
         rows = query(in_turn, SIGNALS, month)
         assert rows == query(at_once, SIGNALS, month)
-        assert {row[3] for row in rows if row[0] in ("farrington", "above_forecast")} == {status}
+        assert {row[3] for row in rows} == {status}
     forecast(counts, "--month", "2023-11", name="other")
     assert query(at_once, "select issued from assessments order by origin") == [(False,), (True,)]
 
@@ -50,7 +51,7 @@ def test_issued_signals_stand_and_a_correction_gets_its_own(forecast):
     assert query(folder, "select count(*) from assessments") == [(2,)]
     workspace = Workspace.open(folder)
     then = read_facts(workspace.store, first, workspace.snapshot_of(first), [first.month])
-    assert set(then.signals["observed"].dropna()) >= {400}
+    assert then.alerts["threshold"].isna().all()
     assert list(then.thresholds["month"]) == list(pd.period_range("2024-01", "2024-03", freq="M"))
 
 
@@ -63,3 +64,43 @@ def test_a_run_killed_after_its_issue_is_assessed_as_issued(forecast, monkeypatc
         forecast([*USUAL, 400], code=1)
     folder, _ = forecast([*USUAL, 100])
     assert query(folder, "select observed, status from signals where method = 'farrington'") == [(400, "new")]
+
+
+@pytest.mark.slow
+def test_a_backtest_judges_each_month_as_its_run_did_and_scores_the_alerts(forecast, casecast, tmp_path):
+    counts = [*USUAL, *USUAL[:12]]
+    counts[-9:-7] = counts[-9] * 10, counts[-8] * 20
+    counts[-3] *= 2
+    counts[-11] //= 2
+    columns = "select * exclude (issued, version) from alerts where month = '2023-05-01'"
+    on_time, _ = forecast(counts[:-7], last="2023-05")
+    folder = make_workspace(tmp_path / "backtest", case_table(counts), forecast=QUICK)
+    text = " ".join(casecast("backtest", "-w", folder, "--origins", "2023-01:2023-12").text.split())
+    assert query(folder, columns) == query(on_time, columns)
+    assert query(folder, "select count(chance_next), bool_or(issued) from alerts") == [(12, False)]
+    scores = "select months, months_on_alert, alerts, lasted, passed, epidemics, withdrawn from alert_scores"
+    assert query(folder, scores) == [(12, 3, 2, 1, 1, 1, 0)]
+    assert (
+        "2 alert(s) began: 1 still stood a month later, 1 had passed, and 1 were or became epidemics" in text
+    )
+
+
+def test_the_chance_of_an_alert_is_the_share_of_the_paths_that_pass_the_limit(forecast):
+    noisy = np.random.default_rng(0).poisson(100, 60)
+    folder, _ = forecast(noisy, settings="[signals.thresholds]\nDengue = 110")
+    passing = "select max(cases) > 110 as passes from forecast_paths where horizon > 0 group by path"
+    [(share,)] = query(folder, f"select avg(passes::integer) from ({passing})")
+    assert 0.05 < share < 0.95
+    assert query(folder, "select chance_next from alerts") == [(pytest.approx(share, abs=0.001),)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('[[known]]\ndisease = "Denge"\nmonth = "2023-12"\nnote = "x"', "names the disease 'Denge'"),
+        ('[[known]]\ndisease = "Dengue"\nmonth = "2023-11"\nnote = "x"', "its alert began after that"),
+        ("[signals.thresholds_per_100k]\nDengue = 5", "needs a population, and is not applied to: Dengue"),
+    ],
+)
+def test_a_setting_that_does_nothing_is_pointed_out(forecast, settings, message):
+    assert message in " ".join(forecast([*USUAL, 9000], settings=settings)[1].split())

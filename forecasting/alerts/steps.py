@@ -1,0 +1,81 @@
+"""Where a series' present way of reporting began, so that nothing earlier is taken as usual."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from forecasting.alerts.usual import YEARS, earlier_years
+from forecasting.data.months import at, known_quantile
+
+# A step moves nearly every month by this ratio, for longer than epidemics last.
+RATIO, NEARLY_ALL, LASTING_MONTHS = 1.5, 0.9, 18
+# Before a disease is notifiable there may be stray cases, at no more than this share of the later rate.
+STRAY = 0.02
+
+
+class Step(NamedTuple):
+    column: int  # the first month of the new level
+    kind: Literal["began", "rose", "fell"]
+
+
+def find_steps(counts: np.ndarray) -> dict[int, Step]:
+    """By row, the latest one that still holds and still matters to the channel."""
+    first = counts.shape[1] - 12 * YEARS
+    steps = {row: Step(column, "began") for row, column in _beginnings(counts) if column > first}
+    for row, column, direction in _abrupt_changes(counts, max(first, 12)):
+        if (row not in steps or column >= steps[row].column + 12) and _has_lasted(
+            counts[row], column, direction
+        ):
+            steps[row] = Step(column, "rose" if direction > 0 else "fell")
+    return steps
+
+
+def since_steps(counts: np.ndarray, steps: dict[int, Step]) -> np.ndarray:
+    """Without the counts before each step."""
+    kept = counts.copy()
+    for row, step in steps.items():
+        kept[row, : step.column] = np.nan
+    return kept
+
+
+def _beginnings(counts: np.ndarray) -> list[tuple[int, int]]:
+    """A year or more of zeros, then a year or more in which most months have cases."""
+    known, zeros = np.isfinite(counts).cumsum(axis=1), (counts == 0).cumsum(axis=1)
+    cases, rows = np.nancumsum(counts, axis=1), np.arange(len(counts))
+    last = (2 * zeros - known).argmax(axis=1)  # where the zeros lead the other months by most
+    before, since = known[rows, last], known[:, -1] - known[rows, last]
+    early = cases[rows, last]
+    found = (before >= 12) & (since >= 12) & (2 * (zeros[:, -1] - zeros[rows, last]) < since)
+    found &= early * since <= STRAY * (cases[:, -1] - early) * before
+    return list(zip(rows[found].tolist(), (last[found] + 1).tolist(), strict=True))
+
+
+def _abrupt_changes(counts: np.ndarray, first: int) -> list[tuple[int, int, int]]:
+    """Rows, columns and directions, in order of time: where a whole year began to differ from the last."""
+    columns = np.arange(first, counts.shape[1])
+    change = np.log1p(at(counts, columns)) - np.log1p(at(counts, columns - 12))
+    starts = np.arange(max(len(columns) - LASTING_MONTHS + 1, 0))[:, None]
+    found = []
+    for direction in 1, -1:
+        moved = (direction * change >= np.log(RATIO)) * 1.0
+        months = at(moved, starts + np.arange(12)).sum(axis=-1)
+        size = np.nansum(at(direction * change, starts + np.arange(12)), axis=-1)
+        # The years that begin a little earlier or later differ too, but by less.
+        largest = size >= np.fmax.reduce(at(size, starts + np.arange(-3, 4)), axis=-1)
+        rows, offsets = np.nonzero(largest & (months >= 9))
+        found += [(int(row), first + int(one), direction) for row, one in zip(rows, offsets, strict=True)]
+    return sorted(found)
+
+
+def _has_lasted(counts: np.ndarray, column: int, direction: int) -> bool:
+    """Whether nearly every month since lies well beyond the quartile of that month in the years before."""
+    years = earlier_years(counts[None, :column], column + np.arange(12))[0]
+    since = counts[column:]
+    quartiles = np.resize(known_quantile(years, 0.5 + direction / 4), len(since))
+    distance = direction * (np.log1p(since) - np.log1p(quartiles))
+    distance = distance[since + quartiles > 0]  # a month that never has cases shows neither level
+    moved = distance >= np.log(RATIO)
+    if len(moved) < LASTING_MONTHS or moved.mean() < NEARLY_ALL:
+        return False
+    # To take a long epidemic for a step would hide it, so a rise must never have been given up.
+    return direction < 0 or bool(distance[-1] > 0 and (moved[1:] | moved[:-1]).all())
