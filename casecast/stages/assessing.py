@@ -11,7 +11,7 @@ from casecast.runs import Run
 from forecasting.alerts.assessment import assess_month
 from forecasting.alerts.episodes import NEWS
 from forecasting.alerts.settings import SignalSections
-from forecasting.data.names import is_form_of, listed, means
+from forecasting.data.names import listed, means
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from forecasting.engine.planning import Planner
@@ -93,21 +93,15 @@ def _idle_settings(settings: SignalSections, snapshot: Snapshot, alerts: pd.Data
     """Messages on the lines that do nothing, which their author will not have meant."""
     signals, active = settings.signals, list(map(Series, alerts["region"], alerts["disease"]))
     diseases = {series.disease for series in active}
-    named = ([*signals.thresholds, *signals.thresholds_per_100k], means), (signals.also_watch, is_form_of)
-    for names, finds in named:
-        for name in names:
-            if not any(finds(name, disease) for disease in diseases):
-                yield f"[signals] names the disease {name!r}, which is not in the data."
+    yield from settings.unknown_alert_names(snapshot.hierarchy)
     rated = {one for one in diseases if any(means(name, one) for name in signals.thresholds_per_100k)}
     uncounted = set(snapshot.where(~(snapshot.population[:, -1] > 0)))
     if lacking := [one.label for one in active if one.disease in rated and one in uncounted]:
         yield f"A threshold per 100,000 needs a population, and is not applied to: {listed(lacking)}."
     for known in settings.known:
-        for role, names in ("disease", [known.disease]), ("region", list(known.regions)):
-            for name in names:
-                if not snapshot.hierarchy.names(role).find(name):
-                    yield f"[[known]] names the {role} {name!r}, which is not in the data."
+        # One whose episode is over has done its work.
         covered = np.any(known.covers(active, snapshot.panel.months, snapshot.hierarchy), axis=1)
-        begun = alerts.loc[covered & alerts["episode"].isin(NEWS), "episode_start"]
-        if (begun > pd.Timestamp(known.month)).any() and pd.Period(known.month, "M") > snapshot.month - 12:
-            yield f"[[known]] explains {known.disease!r} in {known.month}, but its alert began after that."
+        month, own = pd.Period(known.month, "M"), alerts[covered]
+        missed = (own["episode"].isin(NEWS) & (own["episode_start"] > month.start_time)).any()
+        if (month >= snapshot.month or (missed and month > snapshot.month - 12)) and own["note"].isna().all():
+            yield f"[[known]] explains nothing: {known.disease!r} has no present alert from {month}."

@@ -12,7 +12,7 @@ from forecasting.data.revisions import LEAST_SHARE
 
 NEWS = "new", "growing"
 UNDER_WAY = (*NEWS, "continuing", "known")
-MONTHS_REMEMBERED = 3  # a second wave is measured against the dip before it, and not against the first
+RESURGENCE = 2  # times the lowest month since the last news, which a second wave passes
 
 
 class Episode(NamedTuple):
@@ -31,7 +31,7 @@ def episodes(levels: Levels, known: Sequence[Known]) -> dict[int, Episode]:
     found = {}
     for row in np.flatnonzero((level >= Level.ALERT).any(axis=1)).tolist():
         lacking = np.isnan(levels.counts.cases[row]) | levels.counts.is_floor[row]
-        if columns := _months_of(level[row], (level[row] > Level.UNKNOWN) | ~lacking):
+        if columns := _months_of(level[row], (level[row] >= Level.ALERT) | ~lacking):
             found[row] = _follow(levels, row, columns, notes.get(row, {}))
     return found | _explained_by_parts(levels, found)
 
@@ -52,19 +52,15 @@ def _follow(levels: Levels, row: int, columns: list[int], notes: Mapping[int, st
         return Episode(start, None)
     if level[-1] < Level.RAISED or (level[-2:] == Level.RAISED).all():
         return Episode(start, "over" if level[-1] > Level.UNKNOWN else None)
-    measures = [(levels.counts.cases, levels.of_cases)]
-    measures += [(levels.counts.deaths, levels.of_deaths)] if levels.of_deaths else []
-    counts = np.nan_to_num([values[row, columns] for values, _ in measures])
-    usual = np.nan_to_num([limits.reference[row, columns] for _, limits in measures])
+    cases, usual = levels.counts.cases[row], np.nan_to_num(levels.of_cases.usual.middle[row])
     status, note, told = "new", None, 0
     for month, column in enumerate(columns):
         if month:
-            # Against the month that was last told or explained, or the months just before if they were lower.
-            before = slice(max(month - MONTHS_REMEMBERED, 0), month)
-            earlier = np.minimum(counts[:, told], np.inf if note else counts[:, before].max(axis=1))
-            season = np.maximum(usual[:, month] - usual[:, told], 0) * levels.has_usual[row, column]
-            grew = (counts[:, month] > well_above(earlier + season, 1 + LEAST_SHARE, 2)).any()
-            worse = not note and level[month] > level[:month].max()
+            grew = _has_grown(levels, row, column, columns[told], 1 + LEAST_SHARE)
+            ebb = min(columns[told:month], key=lambda one: cases[one] - usual[one])
+            grew |= not note and _has_grown(levels, row, column, ebb, RESURGENCE)
+            rising = cases[column] > cases[columns[month - 1]]
+            worse = not note and rising and level[month] > level[:month].max()
             if level[month] >= Level.ALERT and (grew or worse):
                 status, note, told = "growing", None, month
             else:
@@ -72,6 +68,19 @@ def _follow(levels: Levels, row: int, columns: list[int], notes: Mapping[int, st
         if column in notes:
             status, note, told = "known", notes[column], month
     return Episode(start, status, note)
+
+
+def _has_grown(levels: Levels, row: int, column: int, earlier: int, ratio: float) -> bool:
+    """Whether the cases, or deaths that are on alert, have grown by the ratio beyond the season."""
+    measures = [(levels.counts.cases[row], levels.of_cases.usual.middle[row])]
+    if (limits := levels.of_deaths) and levels.counts.deaths[row, column] > limits.alert[row, column]:
+        measures.append((np.nan_to_num(levels.counts.deaths[row]), limits.usual.middle[row]))
+    for counts, usual in measures:
+        if counts[column] > well_above(
+            counts[earlier] + np.fmax(usual[column] - usual[earlier], 0), ratio, 2
+        ):
+            return True
+    return False
 
 
 def _explained_by_parts(levels: Levels, found: Mapping[int, Episode]) -> dict[int, Episode]:

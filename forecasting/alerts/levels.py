@@ -63,7 +63,10 @@ class Levels:
     @cached_property
     def level_by_cases(self) -> np.ndarray:
         level = np.maximum.reduce([one for name, one in self._grounds.items() if name != "deaths"])
-        known = self._past(self.of_cases.sound) & np.isfinite(self.counts.cases) & ~self.counts.is_floor
+        sound = self._past(self.of_cases.sound).copy()
+        for row, step in self.counts.steps.items():  # it is found only once a year has shown the new level
+            sound[row, step.column + 12 :] = True
+        known = sound & np.isfinite(self.counts.cases) & ~self.counts.is_floor
         return np.where((level > Level.NORMAL) | known, level, Level.UNKNOWN)
 
     def reasons(self, column: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from forecasting.alerts.usual import Usual, earlier_years, endemic_channel, well
 from forecasting.data.months import at, known_quantile
 
 MONTHS_WARNED = 3  # limits reach this far past the last count
+MONTHS_THAT_MATTER = 36  # to late reports and to episodes, unless one has lasted longer
 # A past epidemic can lift Farrington's limit above every month on record, so this much is always enough.
 FAR_RATIO, FAR_DEVIATIONS = 3.5, 5
 # An epidemic is this multiple of the top of the usual range, and of the fewest extra cases that count.
@@ -21,7 +22,7 @@ class Limits(NamedTuple):
     usual: Usual
     reference: np.ndarray  # the usual count, or what stands in for it in a short history
     raised: np.ndarray
-    alert: np.ndarray  # before the last month, Farrington's is in it only where that decides the level
+    alert: np.ndarray  # before the last month, it may lack Farrington's where that changes nothing
     epidemic: np.ndarray
     sound: np.ndarray  # whether the history is long enough to call a count normal
 
@@ -33,7 +34,10 @@ def find_limits(counts: np.ndarray, baseline: np.ndarray, fewest_extra: np.ndarr
     reference = np.where(np.isnan(usual.middle), _stand_in(baseline, columns), usual.middle)
     floor = np.fmax(usual.high, reference + fewest - 1)
     far, judged = well_above(reference, FAR_RATIO, FAR_DEVIATIONS), at(counts, columns)
-    wanted = ((judged > floor) & (judged <= far)) | (columns >= counts.shape[1] - 1)
+    # Farrington's fits take most of the time, so they are made where they decide a level that still matters.
+    unbroken = np.logical_and.accumulate(~(judged <= floor)[:, ::-1], axis=1)[:, ::-1]
+    matters = unbroken | (columns >= counts.shape[1] - MONTHS_THAT_MATTER)
+    wanted = (matters & (judged > floor) & (judged <= far)) | (columns >= counts.shape[1] - 1)
     alert = np.maximum(floor, np.fmin(far, seasonal_limits(baseline, wanted, alpha)[1]))
     epidemic = np.maximum(EPIDEMIC_RATIO * usual.high, usual.middle + EPIDEMIC_SIZE * fewest - 1)
     return Limits(

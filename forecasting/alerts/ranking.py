@@ -4,11 +4,14 @@ import numpy as np
 
 from forecasting.alerts.levels import FEWEST_EXTRA, Level, Levels
 from forecasting.alerts.limits import EPIDEMIC_SIZE
+from forecasting.alerts.usual import well_above
+from forecasting.data.months import at
+from forecasting.data.revisions import LEAST_SHARE
 
 # How many ordinary cases these count for: a case of a grave disease or over a threshold, and a death or a
 # case of a watched disease.
 GRAVE_WEIGHT, UTMOST_WEIGHT = 10, 50
-NO_NEWS = 0.75  # what is left of the score of an episode that only continues
+NO_NEWS = 0.75  # what is left of the score of an alert that only continues, or is falling
 MOST_RATIO = 30  # beyond it, only size tells two events apart
 
 
@@ -35,7 +38,9 @@ def ranks(levels: Levels, statuses: np.ndarray) -> np.ndarray:
     level = levels.level[:, -1]
     alerts, above = level >= Level.ALERT, (level == Level.RAISED) | levels.high_year
     tier = np.select([alerts & (statuses != "known"), alerts, above], range(3), 3)
-    score = scores(levels, levels.last) * np.where(statuses == "continuing", NO_NEWS, 1)
+    now, before = at(levels.counts.cases, levels.last - np.arange(2)).T
+    falling = before > well_above(now, 1 + LEAST_SHARE, 2)
+    score = scores(levels, levels.last) * np.where((statuses == "continuing") | falling, NO_NEWS, 1)
     return np.where(tier < 3, np.lexsort([-score, tier]).argsort() + 1, np.nan)
 
 

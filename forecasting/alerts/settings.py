@@ -1,6 +1,6 @@
 """The sections [signals] and [[known]] of casecast.toml."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -55,3 +55,16 @@ class Known(Section):
 class SignalSections(BaseModel):
     signals: SignalSettings = SignalSettings()
     known: tuple[Known, ...] = ()
+
+    def unknown_alert_names(self, hierarchy: Hierarchy) -> Iterator[str]:
+        """A message for each name that these sections mention and the data lacks."""
+        signals = self.signals
+        named = ([*signals.thresholds, *signals.thresholds_per_100k], means), (signals.also_watch, is_form_of)
+        for names, finds in named:
+            for name in names:
+                if not any(finds(name, disease) for disease in hierarchy.diseases):
+                    yield f"[signals] names the disease {name!r}, which is not in the data."
+        for known in self.known:
+            for role, name in ("disease", known.disease), *(("region", one) for one in known.regions):
+                if not hierarchy.names(role).find(name):
+                    yield f"[[known]] names the {role} {name!r}, which is not in the data."

@@ -7,8 +7,9 @@ import numpy as np
 from forecasting.alerts.usual import YEARS, earlier_years
 from forecasting.data.months import at, known_quantile
 
-# A step moves nearly every month by this ratio, for longer than epidemics last.
+# A step moves nearly every month by this ratio, for so long.
 RATIO, NEARLY_ALL, LASTING_MONTHS = 1.5, 0.9, 18
+LONGEST_EPIDEMIC = 30  # months without a lapse
 # Before a disease is notifiable there may be stray cases, at no more than this share of the later rate.
 STRAY = 0.02
 
@@ -21,13 +22,13 @@ class Step(NamedTuple):
 def find_steps(counts: np.ndarray) -> dict[int, Step]:
     """By row, the latest one that still holds and still matters to the channel."""
     first = counts.shape[1] - 12 * YEARS
-    steps = {row: Step(column, "began") for row, column in _beginnings(counts) if column > first}
+    steps = {row: Step(column, "began") for row, column in _beginnings(counts)}
     for row, column, direction in _abrupt_changes(counts, max(first, 12)):
         if (row not in steps or column >= steps[row].column + 12) and _has_lasted(
             counts[row], column, direction
         ):
             steps[row] = Step(column, "rose" if direction > 0 else "fell")
-    return steps
+    return {row: step for row, step in steps.items() if step.column > first}
 
 
 def since_steps(counts: np.ndarray, steps: dict[int, Step]) -> np.ndarray:
@@ -54,7 +55,7 @@ def _abrupt_changes(counts: np.ndarray, first: int) -> list[tuple[int, int, int]
     """Rows, columns and directions, in order of time: where a whole year began to differ from the last."""
     columns = np.arange(first, counts.shape[1])
     change = np.log1p(at(counts, columns)) - np.log1p(at(counts, columns - 12))
-    starts = np.arange(max(len(columns) - LASTING_MONTHS + 1, 0))[:, None]
+    starts = np.arange(max(len(columns) - 12 + 1, 0))[:, None]
     found = []
     for direction in 1, -1:
         moved = (direction * change >= np.log(RATIO)) * 1.0
@@ -77,5 +78,11 @@ def _has_lasted(counts: np.ndarray, column: int, direction: int) -> bool:
     moved = distance >= np.log(RATIO)
     if len(moved) < LASTING_MONTHS or moved.mean() < NEARLY_ALL:
         return False
-    # To take a long epidemic for a step would hide it, so a rise must never have been given up.
-    return direction < 0 or bool(distance[-1] > 0 and (moved[1:] | moved[:-1]).all())
+    return direction < 0 or (distance[-1] > 0 and _has_settled(since, moved))
+
+
+def _has_settled(since: np.ndarray, moved: np.ndarray) -> bool:
+    """An epidemic swells, ebbs and ends. A step up never lapses, and its second year is like its first."""
+    change = np.abs(np.log1p(since[12:24]) - np.log1p(since[:-12][:12]))[since[12:24] > 0]
+    repeats = known_quantile(np.append(change, np.nan), 2 / 3) < np.log(RATIO)
+    return bool((repeats or len(moved) >= LONGEST_EPIDEMIC) and (moved[1:] | moved[:-1]).all())

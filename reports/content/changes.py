@@ -21,7 +21,7 @@ def changes(scope: Scope, findings: Findings, track: TrackRecord) -> list[tuple[
             words.say("Growing"),
             _by_disease(scope, (one.series for one in ranked if one.status == "growing")),
         ),
-        (words.say("Ended this month"), _by_disease(scope, findings.ended)),
+        (words.say("No longer on alert"), _by_disease(scope, findings.ended)),
         (words.say("Reported late"), _by_disease(scope, dict.fromkeys(one.series for one in findings.late))),
         (words.say("Forecasts that moved"), words.paragraph(_moves(scope))),
         (words.say("Last month’s forecasts"), _on_last_forecasts(scope, track)),

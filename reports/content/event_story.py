@@ -35,22 +35,33 @@ def verdict(scope: Scope, event: Event) -> str:
             )
         reason = why(words, place)
         return _with_trend(scope, reason, caseload) if place.reason in WITH_TREND else reason
+    if event.focus != event.places:
+        return words.say("New or growing in {places}", places=scope.places(one.series for one in event.focus))
     if event.is_watched and event.level < Level.EPIDEMIC:
         return reason_name(words, "watch_list")
-    if event.level >= Level.ALERT:
-        probable = bool(event.places) and all(one.probable for one in event.places)
-        return _with_trend(scope, if_complete(words, level_name(words, event.level), probable), caseload)
     highest = max((one.level for one in event.places), default=Level.RAISED)
-    worst = scope.places(one.series for one in event.places if one.level == highest)
-    name = level_name(words, highest)
-    return words.say("{level} in {places}", level=name, places=worst) if worst else name
+    name, worst = level_name(words, highest), [one for one in event.places if one.level == highest]
+    if (
+        highest == Level.ALERT
+        and len(reasons := {one.reason for one in worst}) == 1
+        and reasons != {"above_usual"}
+    ):
+        name = reason_name(words, worst[0].reason)
+    in_places = words.say("{level} in {places}", level=name, places=scope.places(one.series for one in worst))
+    if event.level < Level.ALERT:
+        return in_places if worst else name
+    probable = bool(event.places) and all(one.probable for one in event.places)
+    of_all = _with_trend(scope, if_complete(words, level_name(words, event.level), probable), caseload)
+    return words.apart([of_all, words.inside(in_places)], 2) if highest > event.level else of_all
 
 
 def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
     """Without naming the regions that are `left_out`."""
     words, whole = scope.words, event.whole
     if not (place := _only_place(event)):
-        return words.paragraph([in_all(scope, whole), *_spread(scope, event, left_out)])
+        return words.paragraph(
+            [in_all(scope, whole), *_news(scope, event, left_out), *_spread(scope, event, left_out)]
+        )
     own, region = scope.caseload([place.series]), words.name(place.series.region)
     text = describe(scope, own, place)
     if len(whole.members) == 1 and whole.members == own.members:
@@ -63,6 +74,7 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
     parts = [
         in_all(scope, whole, brief=True),
         words.say("{name}: {text}", name=region, text=text),
+        *(_spread(scope, event, left_out) if len(event.places) > 1 else ()),
     ]
     return words.paragraph(parts)
 
@@ -94,7 +106,7 @@ def advice(scope: Scope, event: Event) -> str:
 
 
 def _only_place(event: Event) -> Finding | None:
-    return event.places[0] if len(event.places) == 1 else None
+    return event.focus[0] if len(event.focus) == 1 else None
 
 
 def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
@@ -107,6 +119,15 @@ def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
     if caseload.trend > 0:
         return scope.words.say("{reason}, and rising", reason=reason)
     return scope.words.say("{reason}, but falling", reason=reason) if caseload.trend else reason
+
+
+def _news(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[str]:
+    words, named = scope.words, [one.series for one in event.focus if one.series.region not in left_out]
+    if named and event.focus != event.places:
+        names = words.join(
+            (against_usual(scope, one, words.name(one.region)) for one in named), REGIONS_NAMED
+        )
+        yield words.say("{items}.", items=words.say("New or growing in {places}", places=names))
 
 
 def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[str]:
@@ -125,6 +146,12 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
         for group in scope.by_level(sorted(peers))
         if (n := len(signalled.intersection(group)))
     )
+    if event.focus != event.places:
+        yield words.say(
+            "{items}.",
+            items=words.say("{level} in {places}", level=words.say("On alert"), places=words.join(shares)),
+        )
+        return
     yield words.say(
         "On alert in {places}, led by {names}.",
         places=words.join(shares),
@@ -141,6 +168,12 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
 def against_usual(scope: Scope, series: Series, name: str) -> str:
     words, caseload = scope.words, scope.caseload([series])
     values = {"region": name, "cases": latest_count(scope, caseload)}
+    if (reason := scope.alerts[series].reason) in ("threshold", "deaths"):
+        cases, reason = (
+            scope.cases_and_deaths([series], scope.month),
+            words.inside(reason_name(words, reason)),
+        )
+        return words.say("{name} ({cases}; {reason})", name=name, cases=cases, reason=reason)
     if caseload.usual():
         return words.say("{region} ({cases}; usually {range})", range=scope.usual(caseload), **values)
     return words.say("{region} ({cases})", **values)

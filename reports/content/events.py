@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forecasting.alerts.counts import JudgedCounts
-from forecasting.alerts.episodes import NEWS, episodes
+from forecasting.alerts.episodes import NEWS, UNDER_WAY, episodes
 from forecasting.alerts.levels import Level, Levels
 from forecasting.alerts.settings import SignalSettings
 from forecasting.data.hierarchy import Hierarchy
@@ -23,6 +23,7 @@ class Event:
     places: list[Finding]  # by rank; none if only the sum is on alert
     is_news: bool
     rank: float
+    focus: list[Finding]  # the places that it is about: those with news, unless the sum is news too
 
     @property
     def reasons(self) -> set[str]:
@@ -47,14 +48,16 @@ def _event(scope: Scope, findings: Findings, disease: str) -> Event | None:
     unexplained = [one for one in alerts if one.status != "known"]
     whole, places = scope.whole(disease), [one for one in unexplained if one.series in findings.own]
     if total := scope.total_of(whole):
-        level, grows = Level.of(scope.alerts[total].level), False
+        level, own = Level.of(scope.alerts[total].level), findings.active.get(total)
+        grows = bool(own and own.is_news)
     else:
         level, grows = _judge_sum(scope, findings, whole) if whole.above_usual else (Level.NORMAL, False)
     if not unexplained and (alerts or level < Level.ALERT):
         return None
     news = [one for one in unexplained if one.is_news]
     rank = min((one.rank for one in news or unexplained), default=np.inf)
-    return Event(disease, whole, level, places, bool(news) or grows, rank)
+    focus = places if grows else [one for one in places if one.is_news] or places
+    return Event(disease, whole, level, places, bool(news) or grows, rank, focus)
 
 
 def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> tuple[Level, bool]:
@@ -71,4 +74,6 @@ def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> tuple[Level
     level = Level(max(levels.level[0, -1], levels.level_by_spread(0, affected, reporting)[-1]))
     episode, backlog = episodes(levels, ()).get(0), scope.facts.backlog
     first_bulletin = backlog.announced is not None and not backlog.then
-    return level, level >= Level.ALERT and (first_bulletin or bool(episode and episode.status in NEWS))
+    # One that is on alert only by its spread has no episode of its own.
+    grows = episode.status in NEWS if episode and episode.status in UNDER_WAY else whole.trend > 0
+    return level, level >= Level.ALERT and (first_bulletin or grows)

@@ -55,14 +55,12 @@ def gather(scope: Scope) -> Findings:
         for series, row in quiet.items()
         if (row.episode == "over" if announced is None else series in announced and row.level in BELOW_ALERT)
     ]
-    # A total's alert was never told beside that of its part, and neither is its end.
-    told = {*ended, *active}
     return Findings(
         active,
         own,
         raised=[series for series, row in quiet.items() if row.level == "raised"],
         high_years=[series for series, row in quiet.items() if row.high_year],
-        ended=sorted(series for series in ended if len(scope.hierarchy.within(series) & told) == 1),
+        ended=sorted(ended),
         not_assessed=[
             one for one in scope.counts.active if one not in alerts or alerts[one].reason in UNJUDGED
         ],

@@ -67,7 +67,7 @@ comment on column alert_scores.epidemics is 'Of the alerts, those that were or b
 comment on column alert_scores.withdrawn is 'Of the alerts, those whose count settled at or below its limit.';
 comment on column alert_scores.warnings is 'Months not on alert with a `chance_next` of 50% or more, whose next three months have been judged.';
 comment on column alert_scores.warnings_right is 'Of the warnings, those that an alert followed within three months.';
-comment on column alert_scores.alerts_checked is 'Of the alerts, those with a `chance_next` in each of the three months before.';
+comment on column alert_scores.alerts_checked is 'Of the alerts, those with a level and a `chance_next` in each of the three months before.';
 comment on column alert_scores.alerts_warned is 'Of those, the ones that had a warning.';
 comment on column alert_scores.months_notice is 'For those, the mean months from the first warning to the alert, from 1 to 3.';
 comment on column alert_scores.brier is 'Mean squared error of `chance_next` in the months not on alert, from 0 to 1; lower is better.';

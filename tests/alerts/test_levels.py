@@ -174,6 +174,7 @@ def test_rank_follows_size_and_the_traits_of_a_disease():
         ([300, 124, 200, 124, 124], ["new", "continuing", "continuing", "continuing", "over"]),
         ([300, 100, 300], ["new", "over", "new"]),
         ([900, 200, 200, 200, 500], ["new", *["continuing"] * 3, "growing"]),
+        ([3000, 345, 595, 1140], ["new", "continuing", "continuing", "growing"]),
         ([300, np.nan, 0, 290], ["new", None, None, "continuing"]),
     ],
 )
@@ -187,6 +188,11 @@ def test_the_course_of_an_episode(counts, statuses):
 def test_an_alert_that_only_follows_the_season_is_not_growing():
     year = [100, 400, 1600, *[100] * 9]
     assert course(panel_of([*year * 6, 700, 1100, 4000]), 3, "episode") == ["new", "continuing", "growing"]
+
+
+def test_an_episode_grows_by_its_deaths_only_once_they_are_on_alert():
+    panel = panel_of([*STEADY, 900, 800, 700], deaths=[*[0] * 73, 2, 12])
+    assert course(panel, 3, "episode") == ["new", "continuing", "growing"]
 
 
 def test_an_explained_alert_keeps_its_level_and_comes_back_when_it_grows():

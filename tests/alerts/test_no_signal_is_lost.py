@@ -86,7 +86,7 @@ def test_a_late_districts_case_is_announced_and_only_what_was_announced_ends(off
     mail = office.run(JULY)
     assert "Cholera in Norwick: 1 case in June 2024" in mail
     assert "Cholera in Kelby" not in mail
-    assert "Ended this month: Cholera in Kelby." in page_one(office.folder)
+    assert "No longer on alert: Cholera in Kelby." in page_one(office.folder)
     assert "Cholera" not in office.run(AUGUST)
 
 
@@ -133,7 +133,7 @@ def test_history_is_no_news_but_a_month_that_was_passed_over_is(office):
     for month in APRIL, MAY, JUNE, JULY:
         office.counts["Kelby", "Cholera", month] = 7 * (month != MAY)
     assert "No alerts" in office.run(MAY)
-    assert "Ended" not in page_one(office.folder)
+    assert "No longer on alert" not in page_one(office.folder)
     mail = office.run(JULY)
     assert "Late report of an alert Cholera in Kelby: 7 cases in June 2024" in mail
     assert "New alerts: Cholera in Kelby." in page_one(office.folder)
@@ -158,7 +158,7 @@ def test_each_audience_hears_what_did_not_reach_it(office):
     assert "Cholera in Kelby: 2 cases in May 2024" in office.run(JUNE)
     for reader, ended in (READER, False), ("ministry@example.org", True), ("new@example.org", False):
         assert ("Late report" in text_of(office.last_mail(reader))) == (reader == READER)
-        assert ("Ended this month" in pdf_pages(office.attached("application/pdf", reader))[0]) == ended
+        assert ("No longer on alert" in pdf_pages(office.attached("application/pdf", reader))[0]) == ended
 
 
 def test_an_audience_hears_of_late_signals_in_its_own_regions_only(office, after_may):

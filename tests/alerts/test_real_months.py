@@ -21,10 +21,11 @@ def test_a_new_deadly_disease_and_influenza_come_first_and_rabies_has_a_high_yea
     assert alerts_of(china, "2026-04").set_index("disease").at["Rabies", "high_year"]
 
 
-def test_dengue_leads_with_plague_and_rubella_among_the_first_four(china):
+def test_dengue_leads_with_plague_and_rubella_among_the_first_five(china):
     order = ranking(china, "2019-09")
     assert order[0] == "Dengue"
-    assert {"Plague", "Rubella"} <= set(order[:4])
+    assert "Plague" in order[:3]
+    assert "Rubella" in order[:5]
 
 
 def test_a_rising_epidemic_is_one_episode(china):

@@ -98,9 +98,13 @@ def test_the_chance_of_an_alert_is_the_share_of_the_paths_that_pass_the_limit(fo
     ("settings", "message"),
     [
         ('[[known]]\ndisease = "Denge"\nmonth = "2023-12"\nnote = "x"', "names the disease 'Denge'"),
-        ('[[known]]\ndisease = "Dengue"\nmonth = "2023-11"\nnote = "x"', "its alert began after that"),
+        ('[[known]]\ndisease = "Dengue"\nmonth = "2023-11"\nnote = "x"', "explains nothing"),
+        ('[[known]]\ndisease = "Dengue"\nmonth = "2029-07"\nnote = "x"', "explains nothing"),
         ("[signals.thresholds_per_100k]\nDengue = 5", "needs a population, and is not applied to: Dengue"),
     ],
 )
-def test_a_setting_that_does_nothing_is_pointed_out(forecast, settings, message):
-    assert message in " ".join(forecast([*USUAL, 9000], settings=settings)[1].split())
+def test_a_setting_that_does_nothing_is_pointed_out(forecast, casecast, settings, message):
+    folder, text = forecast([*USUAL, 9000], settings=settings)
+    assert message in " ".join(text.split())
+    if "names the" in message:
+        assert message in casecast("check", "-w", folder).text

@@ -3,7 +3,7 @@ import pytest
 
 from forecasting.alerts.steps import Step, find_steps
 from forecasting.alerts.usual import endemic_channel
-from tests.support.alerts import alert_of, panel_of
+from tests.support.alerts import alert_of, course, panel_of
 
 SEASON = np.array([900, 600, 200, 40, 10, 5, 5, 5, 5, 10, 50, 300])
 
@@ -90,11 +90,17 @@ def test_epidemics_trends_and_rare_diseases_are_no_steps():
         counts * np.where(months >= 94, 8, 1),
         counts * np.where((months >= 83) & (months < 107), 8, 1),
         counts * np.where((months >= 72) & (months % 12 < 5), 8, 1),
+        counts * np.r_[np.ones(86), 2 + 10 * np.sin(np.linspace(0, np.pi, 22)) ** 2],
         counts * 1.2 ** (months / 12),
         np.where((months >= 80) & (months < 85), 500, 0),
         np.random.default_rng(0).poisson(0.3, 108),
     ]
     assert find_steps(np.array(rows)) == {}
+
+
+def test_a_step_up_is_an_alert_until_it_has_lasted_and_then_normal():
+    levels = course(panel_of([*[100] * 72, *[400] * 40]), 40, "level")
+    assert levels == ["epidemic"] * 17 + ["normal"] * 23
 
 
 def test_an_outbreak_after_a_step_down_is_not_hidden_by_the_old_level():

@@ -97,7 +97,7 @@ def test_readers_learn_what_is_new_growing_and_over():
     known = frozenset(Series(region, "X") for region in ("Growing", "Same", "Over"))
     text = page_text(draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))))
     assert (
-        "Since the last bulletin New alerts: X in New. Growing: X in Growing. Ended this month: X in Over."
+        "Since the last bulletin New alerts: X in New. Growing: X in Growing. No longer on alert: X in Over."
     ) in text
 
 
@@ -190,6 +190,25 @@ def test_a_continuing_alert_is_news_only_to_those_who_have_not_had_it():
     assert draft_of(facts).subject.startswith("No new alert; continuing: Dengue | ")
     first = replace(facts, backlog=Backlog((), frozenset()))
     assert draft_of(first).subject.startswith("Dengue: epidemic | ")
+
+
+def test_news_within_a_continuing_epidemic_is_told_of_its_own_places():
+    ends = {"A": (9000, 8000), "B": (9000, 8000), "C": (100, 300), "D": (300, 700)}
+    draft = draft_of(month_of(*(steady("Dengue", *end, region=name) for name, end in ends.items())))
+    assert headings(draft)[0] == "Dengue: new or growing in 2 regions"
+    assert (
+        "New or growing in D (700; usually 79–123) and C (300; usually 79–123). On alert in 4 of 4"
+        in draft.text
+    )
+
+
+def test_a_heading_gives_the_worst_level_and_a_threshold_as_the_reason():
+    tables = [steady("X", now, region=name) for name, now in {"A": 400, "B": 200, "C": 100, "D": 100}.items()]
+    assert headings(draft_of(month_of(*tables)))[0] == "X: on alert, and rising; epidemic in 1 region"
+    panel = panel_from(pd.concat(steady("X", 105, region=name) for name in "CD"))
+    draft = draft_of(assessed(panel, MONTH, thresholds={"X": 104}))
+    assert headings(draft)[0] == "X: above the set threshold in 2 regions"
+    assert "C (105 cases; above the set threshold)" in draft.text
 
 
 def test_an_explained_alert_gets_the_departments_note_and_no_message():
