@@ -40,7 +40,7 @@ class JudgedCounts:
 
     @cached_property
     def steps(self) -> dict[int, Step]:
-        return find_steps(self._undisturbed)
+        return find_steps(self._undisturbed, self.panel.series)
 
     @cached_property
     def baseline(self) -> np.ndarray:
@@ -50,7 +50,7 @@ class JudgedCounts:
     @cached_property
     def baseline_deaths(self) -> np.ndarray:
         deaths = np.where(np.isnan(self.baseline) | self.is_floor, np.nan, self.deaths)
-        return since_steps(deaths, find_steps(deaths))
+        return since_steps(deaths, find_steps(deaths, self.panel.series))
 
     @cached_property
     def _undisturbed(self) -> np.ndarray:

@@ -28,7 +28,8 @@ def scores(levels: Levels, column: int) -> np.ndarray:
     if of_deaths := levels.of_deaths:
         deaths, usual = counts.deaths[:, column], np.nan_to_num(of_deaths.reference[:, column])
         extra = np.fmax(deaths - usual, 0)
-        ratio = np.where(deaths > of_deaths.alert[:, column], np.maximum(ratio, _ratio(extra, usual)), ratio)
+        deadly = _ratio(GRAVE_WEIGHT * extra, GRAVE_WEIGHT * usual)
+        ratio = np.where(deaths > of_deaths.alert[:, column], np.maximum(ratio, deadly), ratio)
         harm = harm + UTMOST_WEIGHT * extra
     return np.log(np.minimum(ratio, MOST_RATIO)) * np.log1p(harm)
 

@@ -1,11 +1,14 @@
 """Where a series' present way of reporting began, so that nothing earlier is taken as usual."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from forecasting.alerts.usual import YEARS, earlier_years
+from forecasting.data.diseases import is_grave
 from forecasting.data.months import at, known_quantile
+from forecasting.data.panel import Series
 
 # A step moves nearly every month by this ratio, for so long.
 RATIO, NEARLY_ALL, LASTING_MONTHS = 1.5, 0.9, 18
@@ -19,11 +22,18 @@ class Step(NamedTuple):
     kind: Literal["began", "rose", "fell"]
 
 
-def find_steps(counts: np.ndarray) -> dict[int, Step]:
+def find_steps(counts: np.ndarray, series: Sequence[Series]) -> dict[int, Step]:
     """By row, the latest one that still holds and still matters to the channel."""
     first = counts.shape[1] - 12 * YEARS
-    steps = {row: Step(column, "began") for row, column in _beginnings(counts)}
+    # A grave disease that returns may stay for years, and must not become usual for that.
+    grave = np.array([is_grave(one.disease) for one in series], bool)
+    steps = {
+        row: Step(column, "began")
+        for row, column in _beginnings(counts, np.where(grave, LONGEST_EPIDEMIC, 12))
+    }
     for row, column, direction in _abrupt_changes(counts, max(first, 12)):
+        if direction > 0 and grave[row]:
+            continue
         if (row not in steps or column >= steps[row].column + 12) and _has_lasted(
             counts[row], column, direction
         ):
@@ -39,14 +49,15 @@ def since_steps(counts: np.ndarray, steps: dict[int, Step]) -> np.ndarray:
     return kept
 
 
-def _beginnings(counts: np.ndarray) -> list[tuple[int, int]]:
-    """A year or more of zeros, then a year or more in which most months have cases."""
+def _beginnings(counts: np.ndarray, fewest_months: np.ndarray) -> list[tuple[int, int]]:
+    """A year or more of zeros, then at least so many months with cases in most, which still go on."""
     known, zeros = np.isfinite(counts).cumsum(axis=1), (counts == 0).cumsum(axis=1)
     cases, rows = np.nancumsum(counts, axis=1), np.arange(len(counts))
     last = (2 * zeros - known).argmax(axis=1)  # where the zeros lead the other months by most
     before, since = known[rows, last], known[:, -1] - known[rows, last]
     early = cases[rows, last]
-    found = (before >= 12) & (since >= 12) & (2 * (zeros[:, -1] - zeros[rows, last]) < since)
+    found = (before >= 12) & (since >= fewest_months) & (2 * (zeros[:, -1] - zeros[rows, last]) < since)
+    found &= (counts[:, -12:] == 0).sum(axis=1) <= 6
     found &= early * since <= STRAY * (cases[:, -1] - early) * before
     return list(zip(rows[found].tolist(), (last[found] + 1).tolist(), strict=True))
 
@@ -74,7 +85,9 @@ def _has_lasted(counts: np.ndarray, column: int, direction: int) -> bool:
     since = counts[column:]
     quartiles = np.resize(known_quantile(years, 0.5 + direction / 4), len(since))
     distance = direction * (np.log1p(since) - np.log1p(quartiles))
-    distance = distance[since + quartiles > 0]  # a month that never has cases shows neither level
+    # A month of the year that never has cases shows neither level.
+    month = np.arange(len(since)) % 12
+    distance = distance[np.isfinite(distance) & np.isin(month, month[since + quartiles > 0])]
     moved = distance >= np.log(RATIO)
     if len(moved) < LASTING_MONTHS or moved.mean() < NEARLY_ALL:
         return False

@@ -65,7 +65,7 @@ class MonthEvidence:
                 own = self.forecasts[series][self.unseen - self.new_months : self.unseen]
                 quantiles[row, : len(own)] = own
         columns = len(panel.months) + np.array(self.new_columns)
-        return Expectation.usual(panel.usual_cases, columns).forecast(quantiles)
+        return Expectation.usual(panel.series, panel.usual_cases, columns).forecast(quantiles)
 
     @cached_property
     def source_names(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What was expected of each count: the service's own forecast, or else the usual range."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from forecasting.alerts.steps import find_steps, since_steps
 from forecasting.alerts.usual import endemic_channel
 from forecasting.data.months import at, carried_forward
+from forecasting.data.panel import Series
 from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
 
 LOW, HIGH = np.searchsorted(LEVELS, [0.1, 0.9])
@@ -34,9 +36,9 @@ class Expectation(NamedTuple):
     high: np.ndarray
 
     @classmethod
-    def usual(cls, cases: np.ndarray, columns: np.ndarray) -> Self:
+    def usual(cls, series: Sequence[Series], cases: np.ndarray, columns: np.ndarray) -> Self:
         """The endemic channel, or last year's range, widened to the count before the first of the columns."""
-        channel = endemic_channel(since_steps(cases, find_steps(cases[:, : columns[0]])), columns)
+        channel = endemic_channel(since_steps(cases, find_steps(cases[:, : columns[0]], series)), columns)
         year = at(cases, columns[0] - np.arange(12, 0, -1))
         year[np.isfinite(year).sum(axis=1) < FEWEST_COUNTS] = np.nan
         last = carried_forward(year)[:, -1:]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from forecasting.data.hierarchy import ROLES
 from forecasting.data.names import Names, listed
+from forecasting.data.panel import Series
 from forecasting.data.renamings import Renaming, by_name, equal_rows, moved_counts
 from forecasting.review.doubt import FEWEST_IN_A_SUM, Doubt, about_names, key_of
 from forecasting.review.evidence import MonthEvidence, own_counts
@@ -203,7 +204,8 @@ class IssuedHistory:
 def _usual(counts: pd.DataFrame) -> pd.Series:
     """The sums that the last months would usually come to at most; NaN for the others."""
     columns = np.arange(counts.shape[1])[-STILL_ARRIVING:]
-    highs = [Expectation.usual(counts.to_numpy(), column[None]).high.sum() for column in columns]
+    series = list(map(Series._make, counts.index))
+    highs = [Expectation.usual(series, counts.to_numpy(), column[None]).high.sum() for column in columns]
     return pd.Series(highs, counts.columns[columns]).reindex(counts.columns)
 
 

@@ -100,7 +100,7 @@ class Caseload:
     def channel(self) -> Usual:
         """By month, from MONTHS_BACK - 1 before this one to MONTHS_ON after it."""
         baseline, columns = self.past.baseline[None], len(self.past.sums) + np.arange(-MONTHS_BACK, MONTHS_ON)
-        parts = endemic_channel(since_steps(baseline, find_steps(baseline)), columns)
+        parts = endemic_channel(since_steps(baseline, find_steps(baseline, self.members[:1])), columns)
         # Masking hides the lowest counts, so a range made of the others would be too high.
         masked = at(self.past.masked[None] * 1.0, columns[:, None] - np.arange(12, 12 * (YEARS + 1)))[0] == 1
         return Usual(*(np.where(masked.any(axis=1), np.nan, part[0]) for part in parts))

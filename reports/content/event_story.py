@@ -27,32 +27,38 @@ def told(scope: Scope, event: Event) -> Caseload:
 
 def verdict(scope: Scope, event: Event) -> str:
     """A few words that are true of the event's `subject`."""
-    words, caseload = scope.words, told(scope, event)
+    words = scope.words
     if place := _only_place(event):
+        caseload = told(scope, event)
         if place.level == Level.EPIDEMIC or place.reason == "above_usual":
             return _with_trend(
                 scope, if_complete(words, level_name(words, place.level), place.probable), caseload
             )
         reason = why(words, place)
         return _with_trend(scope, reason, caseload) if place.reason in WITH_TREND else reason
-    if event.focus != event.places:
-        return words.say("New or growing in {places}", places=scope.places(one.series for one in event.focus))
+    parts = list(_state(scope, event))
+    if event.fresh:
+        places = scope.places(one.series for one in event.fresh)
+        parts.append(words.say("New or growing in {places}", places=places))
+    return words.apart([parts[0], *map(words.inside, parts[1:])], len(parts))
+
+
+def _state(scope: Scope, event: Event) -> Iterator[str]:
+    """Of an event in several places: the level of their sum, and that of the worst if it is higher."""
+    words = scope.words
     if event.is_watched and event.level < Level.EPIDEMIC:
-        return reason_name(words, "watch_list")
-    highest = max((one.level for one in event.places), default=Level.RAISED)
-    name, worst = level_name(words, highest), [one for one in event.places if one.level == highest]
-    if (
-        highest == Level.ALERT
-        and len(reasons := {one.reason for one in worst}) == 1
-        and reasons != {"above_usual"}
-    ):
-        name = reason_name(words, worst[0].reason)
-    in_places = words.say("{level} in {places}", level=name, places=scope.places(one.series for one in worst))
-    if event.level < Level.ALERT:
-        return in_places if worst else name
-    probable = bool(event.places) and all(one.probable for one in event.places)
-    of_all = _with_trend(scope, if_complete(words, level_name(words, event.level), probable), caseload)
-    return words.apart([of_all, words.inside(in_places)], 2) if highest > event.level else of_all
+        yield reason_name(words, "watch_list")
+        return
+    if event.level >= Level.ALERT or not event.places:
+        probable = bool(event.places) and all(one.probable for one in event.places)
+        yield _with_trend(scope, if_complete(words, level_name(words, event.level), probable), event.whole)
+    highest = max((one.level for one in event.places), default=Level.UNKNOWN)
+    shown = event.level if event.level >= Level.ALERT else Level.UNKNOWN
+    if worst := [one for one in event.places if one.level == highest > shown]:
+        reasons, name = {one.reason for one in worst}, level_name(words, highest)
+        if highest == Level.ALERT and len(reasons) == 1 and reasons != {"above_usual"}:
+            name = reason_name(words, worst[0].reason)
+        yield words.say("{level} in {places}", level=name, places=scope.places(one.series for one in worst))
 
 
 def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
@@ -60,7 +66,7 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
     words, whole = scope.words, event.whole
     if not (place := _only_place(event)):
         return words.paragraph(
-            [in_all(scope, whole), *_news(scope, event, left_out), *_spread(scope, event, left_out)]
+            [in_all(scope, whole), *_spread(scope, event, left_out), *_news(scope, event, left_out)]
         )
     own, region = scope.caseload([place.series]), words.name(place.series.region)
     text = describe(scope, own, place)
@@ -74,7 +80,6 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
     parts = [
         in_all(scope, whole, brief=True),
         words.say("{name}: {text}", name=region, text=text),
-        *(_spread(scope, event, left_out) if len(event.places) > 1 else ()),
     ]
     return words.paragraph(parts)
 
@@ -106,7 +111,7 @@ def advice(scope: Scope, event: Event) -> str:
 
 
 def _only_place(event: Event) -> Finding | None:
-    return event.focus[0] if len(event.focus) == 1 else None
+    return event.places[0] if len(event.places) == 1 else None
 
 
 def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
@@ -122,8 +127,8 @@ def _with_trend(scope: Scope, reason: str, caseload: Caseload) -> str:
 
 
 def _news(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[str]:
-    words, named = scope.words, [one.series for one in event.focus if one.series.region not in left_out]
-    if named and event.focus != event.places:
+    words, named = scope.words, [one.series for one in event.fresh if one.series.region not in left_out]
+    if named:
         names = words.join(
             (against_usual(scope, one, words.name(one.region)) for one in named), REGIONS_NAMED
         )
@@ -146,12 +151,6 @@ def _spread(scope: Scope, event: Event, left_out: Collection[str]) -> Iterator[s
         for group in scope.by_level(sorted(peers))
         if (n := len(signalled.intersection(group)))
     )
-    if event.focus != event.places:
-        yield words.say(
-            "{items}.",
-            items=words.say("{level} in {places}", level=words.say("On alert"), places=words.join(shares)),
-        )
-        return
     yield words.say(
         "On alert in {places}, led by {names}.",
         places=words.join(shares),

@@ -23,7 +23,7 @@ class Event:
     places: list[Finding]  # by rank; none if only the sum is on alert
     is_news: bool
     rank: float
-    focus: list[Finding]  # the places that it is about: those with news, unless the sum is news too
+    fresh: list[Finding]  # the places with news, if the sum and some other places have none
 
     @property
     def reasons(self) -> set[str]:
@@ -56,8 +56,8 @@ def _event(scope: Scope, findings: Findings, disease: str) -> Event | None:
         return None
     news = [one for one in unexplained if one.is_news]
     rank = min((one.rank for one in news or unexplained), default=np.inf)
-    focus = places if grows else [one for one in places if one.is_news] or places
-    return Event(disease, whole, level, places, bool(news) or grows, rank, focus)
+    fresh = [] if grows or all(one.is_news for one in places) else [one for one in places if one.is_news]
+    return Event(disease, whole, level, places, bool(news) or grows, rank, fresh)
 
 
 def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> tuple[Level, bool]:

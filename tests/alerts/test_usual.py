@@ -3,6 +3,7 @@ import pytest
 
 from forecasting.alerts.steps import Step, find_steps
 from forecasting.alerts.usual import endemic_channel
+from forecasting.data.panel import Series
 from tests.support.alerts import alert_of, course, panel_of
 
 SEASON = np.array([900, 600, 200, 40, 10, 5, 5, 5, 5, 10, 50, 300])
@@ -12,6 +13,10 @@ def noisy(years, seed=0, level=10, spread=0.15):
     random = np.random.default_rng(seed)
     means = np.tile(SEASON, years) * level
     return random.poisson(means * random.lognormal(0, spread, len(means))).astype(float)
+
+
+def steps_of(*rows, disease="Dengue"):
+    return find_steps(np.array(rows, float), [Series("North", disease)] * len(rows))
 
 
 def next_year(counts):
@@ -77,7 +82,7 @@ def test_an_earlier_epidemic_does_not_hide_the_next():
 def test_usual_starts_at_a_lasting_step(factor, kind, seed):
     counts = noisy(9, seed)
     counts[:-38] = (counts[:-38] * factor).round()
-    assert find_steps(counts[None]) == {0: Step(70, kind)}
+    assert steps_of(counts) == {0: Step(70, kind)}
     found = alert_of(panel_of(counts))
     assert found.usual == pytest.approx(3000, rel=0.25)
     assert str(found.usual_since.date()) == "2020-11-01"
@@ -95,7 +100,17 @@ def test_epidemics_trends_and_rare_diseases_are_no_steps():
         np.where((months >= 80) & (months < 85), 500, 0),
         np.random.default_rng(0).poisson(0.3, 108),
     ]
-    assert find_steps(np.array(rows)) == {}
+    assert steps_of(*rows) == {}
+
+
+def test_a_long_epidemic_of_a_grave_disease_does_not_become_usual():
+    rows = [*[3] * 72, *[300] * 36], [*[0] * 84, *[300] * 24]
+    assert len(steps_of(*rows)) == 2
+    assert steps_of(*rows, disease="Measles") == {}
+
+
+def test_reporting_has_not_begun_if_the_cases_have_gone_again():
+    assert steps_of([*[0] * 72, *[300] * 24, *[0] * 8]) == {}
 
 
 def test_a_step_up_is_an_alert_until_it_has_lasted_and_then_normal():

@@ -192,14 +192,12 @@ def test_a_continuing_alert_is_news_only_to_those_who_have_not_had_it():
     assert draft_of(first).subject.startswith("Dengue: epidemic | ")
 
 
-def test_news_within_a_continuing_epidemic_is_told_of_its_own_places():
+def test_news_within_a_continuing_epidemic_names_its_places_beside_the_worst():
     ends = {"A": (9000, 8000), "B": (9000, 8000), "C": (100, 300), "D": (300, 700)}
     draft = draft_of(month_of(*(steady("Dengue", *end, region=name) for name, end in ends.items())))
-    assert headings(draft)[0] == "Dengue: new or growing in 2 regions"
-    assert (
-        "New or growing in D (700; usually 79–123) and C (300; usually 79–123). On alert in 4 of 4"
-        in draft.text
-    )
+    assert "On alert in 4 of 4 regions, led by A (8,000;" in draft.text
+    assert headings(draft)[0] == "Dengue: epidemic; new or growing in 2 regions"
+    assert "New or growing in D (700; usually 79–123) and C (300; usually 79–123)." in draft.text
 
 
 def test_a_heading_gives_the_worst_level_and_a_threshold_as_the_reason():
