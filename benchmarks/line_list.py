@@ -1,4 +1,4 @@
-"""Time and peak memory of `casecast ingest` on line lists of growing length.
+"""Time and peak memory of `casecast ingest` on line lists of growing length, without and with age and sex.
 
 python benchmarks/line_list.py [ROWS ...]
 """
@@ -9,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import measure
+from harness import Cost, measure
 
 from casecast.workspace import Workspace
 
 CHUNK_ROWS = 100_000
-SETTINGS = '[[sources]]\nname = "cases"\nkind = "cases"\npath = "cases.csv"\n'
+SETTINGS = '[[sources]]\nname = "cases"\nkind = "cases"\npath = "../cases.csv"\nline_list = true\n'
+
+
+BY_GROUP = 'columns.age = "age"\ncolumns.sex = "sex"\n'
 
 
 def write_line_list(path: Path, rows: int) -> None:
@@ -36,18 +39,22 @@ def write_line_list(path: Path, rows: int) -> None:
         pd.DataFrame(chunk).to_csv(path, mode="a", header=first == 0, index=False)
 
 
-def time_ingest(folder: Path, rows: int) -> str:
-    write_line_list(folder / "cases.csv", rows)
-    (folder / "casecast.toml").write_text(SETTINGS)
+def time_ingest(folder: Path, rows: int, settings: str) -> Cost:
+    folder.mkdir()
+    (folder / "casecast.toml").write_text(settings)
     cost = measure("ingest", "-w", folder)
     with Workspace.open(folder).store.connect() as connection:
         [(loaded,)] = connection.execute("select sum(cases) from cases").fetchall()
     if loaded != rows:
         sys.exit(f"{loaded} of {rows} cases were loaded.")
-    return f"{rows:,} rows, {(folder / 'cases.csv').stat().st_size >> 20} MB: {cost}"
+    return cost
 
 
 if __name__ == "__main__":
     for count in map(int, sys.argv[1:] or ["1000000", "10000000"]):
         with tempfile.TemporaryDirectory() as scratch:
-            print(time_ingest(Path(scratch), count), flush=True)
+            write_line_list(file := Path(scratch) / "cases.csv", count)
+            plain = time_ingest(file.with_name("plain"), count, SETTINGS)
+            grouped = time_ingest(file.with_name("grouped"), count, SETTINGS + BY_GROUP)
+            print(f"{count:,} rows, {file.stat().st_size >> 20} MB: {plain}")
+            print(f"  with age and sex: {grouped}; {grouped.seconds / plain.seconds:.2f} times", flush=True)

@@ -11,11 +11,11 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.names import each, matches
+from forecasting.data.reports import MEASURES
 
 SERIES = ["region", "disease"]
 VARIABLE = ["region", "variable"]
 PERIOD_KEY = [*SERIES, "start", "step"]
-COUNTS = ["cases", "deaths"]
 FREQUENCIES = {"day": "D", "week": "7D", "month": "MS"}
 
 # The share of a month's days that a driver needs. An absent day hurts a sum more than a mean.
@@ -45,7 +45,7 @@ def as_days(rows: pd.DataFrame, chosen: pd.Series | None = None) -> pd.DataFrame
     spans["estimated"] = first_of_month(spans["start"]) != first_of_month(last_day(spans))
     days = spans.loc[spans.index.repeat(_length(spans))]
     length, passed = _length(days).to_numpy(), days.groupby(level=0).cumcount().to_numpy()
-    for name in days.columns.intersection(COUNTS):  # rounded so that the period keeps its total
+    for name in days.columns.intersection(MEASURES):  # rounded so that the period keeps its total
         so_far = [np.floor(days[name].to_numpy() * (passed + n) / length + 0.5) for n in (0, 1)]
         days[name] = so_far[1] - so_far[0]
     days = days.assign(start=days["start"] + passed.astype("timedelta64[D]"), step="day")
@@ -69,12 +69,12 @@ def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:
     kept = [*VARIABLE, "month", "value", "kind", "unit"]
     if rows["step"].eq("month").all():
         return rows.rename(columns={"start": "month"})[kept]
-    pieces = pd.concat(_pieces(_spread(rows)), ignore_index=True).sort_values("start")
-    summed = pieces["statistic"] == "sum"
-    pieces["weighted"] = pieces["value"] * (pieces["days"] / pieces["length"].where(summed, 1))
-    pieces["reach"] = (pieces["start"] - pieces["month"]).dt.days.clip(lower=0) + pieces["days"]
-    pieces["weekdays"] = pieces["step"].eq("day") & pieces["start"].dt.day_of_week.lt(5)
-    months = pieces.groupby([*VARIABLE, "month"], as_index=False).agg(
+    parts = pd.concat(pieces(_spread(rows)), ignore_index=True).sort_values("start")
+    summed = parts["statistic"] == "sum"
+    parts["weighted"] = parts["value"] * (parts["days"] / parts["length"].where(summed, 1))
+    parts["reach"] = (parts["start"] - parts["month"]).dt.days.clip(lower=0) + parts["days"]
+    parts["weekdays"] = parts["step"].eq("day") & parts["start"].dt.day_of_week.lt(5)
+    months = parts.groupby([*VARIABLE, "month"], as_index=False).agg(
         **{name: (name, "first") for name in ("kind", "unit", "statistic")},
         **{name: (name, "sum") for name in ("weighted", "days")},
         **{name: ("value", name) for name in ("min", "max")},
@@ -121,7 +121,7 @@ def _length(rows: pd.DataFrame) -> pd.Series:
     return days.astype(int).mask(days.eq(0), _days_left(rows["start"]))
 
 
-def _pieces(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def pieces(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Each period's `days` in each `month` that it reaches."""
     rest = rows.reset_index(drop=True).assign(length=_length, month=lambda own: first_of_month(own["start"]))
     left, room = rest["length"], _days_left(rest["start"])

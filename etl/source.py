@@ -7,19 +7,29 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, StrictInt, model_validator
 
+from forecasting.data.ages import OLDEST
 from forecasting.data.interpretation import Section
+from forecasting.data.reports import MEASURES
 
 DriverKind = Literal["weather", "economy", "pollutant", "search", "other"]
 Kind = Literal["cases", "population", DriverKind]
 Statistic = Literal["sum", "mean", "min", "max"]
 Lag = Annotated[int, Field(ge=0, le=36, strict=True)]  # months by which publication trails the cases
 
-CASE_COLUMNS = ["region", "disease", "start", "step", "cases", "deaths", "population"]
-CASE_COLUMNS += ["incomplete", "estimated"]
+CASE_COLUMNS = ["region", "disease", "start", "step", *MEASURES, "population", "incomplete", "estimated"]
 DRIVER_COLUMNS = ["region", "variable", "start", "step", "value", "kind", "unit", "statistic"]
 POPULATION_COLUMNS = ["region", "start", "population"]
+
+
+def _rising(ages: tuple[int, ...]) -> tuple[int, ...]:
+    if len(ages) < 2 or ages[0] != 0 or list(ages) != sorted(set(ages)) or ages[-1] >= OLDEST:
+        raise ValueError("give each group's lowest age, rising from 0, as in [0, 5, 15, 65]")
+    return ages
+
+
+AgeGroups = Annotated[tuple[StrictInt, ...], AfterValidator(_rising)]
 
 
 @dataclass(frozen=True)
@@ -61,14 +71,16 @@ class Observations:
     A missing value is NaN or no row.
     A region is the text of its `Address`. Zeros, months and versions are made by code that all sources share.
 
-    cases:      CASE_COLUMNS; `deaths` and `population` may be left out. So may `incomplete`, which is true
-                where the period's count is a floor, and gives its month that status; and
-                `estimated`, which is true where it is a share of a longer period's.
+    cases:      CASE_COLUMNS; those after `cases` may be left out. `incomplete` is true where the period's
+                count is a floor, and gives its month that status; `estimated` is true where it is a share
+                of a longer period's.
     drivers:    DRIVER_COLUMNS. A national driver's region is EVERY_REGION. `unit` may be left out; so may
                 `kind`, if it is the source's, and `statistic`, which is then guessed from the name.
     population: POPULATION_COLUMNS. A value holds from its `start` until the next.
     finer:      Where `cases` is a sum over days or over dates of report, the rows that were summed: region,
                 disease, start, step and cases, and perhaps `reported` and `deaths`. An absent row is a zero.
+    groups:     The cases, or else the population, by `age_group` and `sex` as in etl/groups.py, without
+                totals. Rows of one period and group add up.
     notes:      Sentences for the operator. They are stored, so they hold no key, URL query or personal data.
     """
 
@@ -76,6 +88,7 @@ class Observations:
     drivers: pd.DataFrame = field(default_factory=pd.DataFrame)
     population: pd.DataFrame = field(default_factory=pd.DataFrame)
     finer: pd.DataFrame = field(default_factory=pd.DataFrame)
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     line_list: bool = False  # the cases were counted from one row each, so an absent period is a zero
     levels: tuple[str, ...] = ()  # of the cases' regions and of their parents, the nearest first

@@ -78,6 +78,13 @@ def means(text: str, topic: str) -> bool:
     return bool(words_for(topic).fullmatch(plain(text)))
 
 
+def names_beside(header: str, measure: str, cases: str = "") -> bool:
+    """Whether it is the header of the deaths, admissions, tests or population of the cases under this one."""
+    rest = words_for(measure).sub(" ", plain(header), count=1)
+    own = set(words_for("filler").sub(" ", rest).split())
+    return rest != plain(header) and own <= set(plain(cases).split()) and not mentions(cases, measure)
+
+
 def is_cumulative(header: str) -> bool:
     return mentions(header, "cumulative") or mentions(header, "year_to_date")
 

@@ -133,7 +133,7 @@ def compose(
             why=partial(why, words),
             level_name=partial(level_name, words),
             levels=[one for one in Level if one.label],
-            verify_first=partial(verify_first, words),
+            verify_first=partial(verify_first, scope),
             signals=ranked[:SIGNALS_LISTED],
             more_signals=[finding.series for finding in ranked[SIGNALS_LISTED:]],
             table=disease_table(scope, outlook),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
+from math import floor, log10
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -151,6 +152,11 @@ class Words:
 
     def percent(self, share: float) -> str:
         return self.say("{number}%", number=self.number(100 * abs(share)))
+
+    def share(self, share: float) -> str:
+        """A percentage with two figures, however small it is."""
+        decimals = min(max(1 - floor(log10(100 * share)), 0), 3) if share > 0 else 0
+        return self.say("{number}%", number=self.number(100 * share, decimals))
 
     def change(self, share: float) -> str:
         """A signed percentage, or a multiple where a percentage would be hard to read."""

@@ -6,7 +6,7 @@ import pandas as pd
 
 from casecast.console import say
 from casecast.errors import UsageError
-from casecast.setup.simulation import as_reported, boundaries, simulate
+from casecast.setup.simulation import YEARS, as_reported, boundaries, residents, simulate
 from casecast.stages.monthly import run_month
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
@@ -30,6 +30,7 @@ def write_demo(folder: Path, last: pd.Period) -> None:
     (folder / "data").mkdir(parents=True)
     tables, run_day = simulate(last), (last + 1).start_time.replace(day=10)
     tables["cases"] = as_reported(tables["cases"], min(run_day, pd.Timestamp.now().normalize()))
+    tables["population"] = residents(last.year - YEARS)
     for kind, table in tables.items():
         table.to_csv(folder / "data" / f"{kind}.csv", index=False)
     (folder / "data" / "districts.geojson").write_text(boundaries(), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,18 +22,27 @@ class SimulatedDisease:
     delay: int  # months from the driver to the cases
     effect: float  # on log cases, of one standard deviation of the driver
     days_to_report: float  # on average
+    admitted: float
+    risks: tuple[float, ...]  # by age group, against each other
 
 
 DISEASES = (
-    SimulatedDisease("Dengue", 14, 9, 0.9, 0.002, "rainfall", 2, 0.30, 10),
-    SimulatedDisease("Influenza", 45, 1, 1.0, 0.001, "temperature", 1, -0.25, 6),
-    SimulatedDisease("Tuberculosis", 7, 4, 0.12, 0.02, "pm25", 3, 0.12, 20),
+    SimulatedDisease(
+        "Dengue", 14, 9, 0.9, 0.002, "rainfall", 2, 0.30, 10, 0.15, (0.6, 1, 1.3, 1.1, 0.9, 0.7)
+    ),
+    SimulatedDisease(
+        "Influenza", 45, 1, 1.0, 0.001, "temperature", 1, -0.25, 6, 0.05, (3, 2, 0.8, 0.7, 0.7, 1.3)
+    ),
+    SimulatedDisease("Tuberculosis", 7, 4, 0.12, 0.02, "pm25", 3, 0.12, 20, 0.3, (0.2, 0.2, 1, 1, 1.2, 2)),
 )
 OUTBREAK = "Harbour", "Dengue", (1.8, 3.5)  # and its multiples in the last two months
+AGES = {"0-4": 0.07, "5-14": 0.14, "15-24": 0.14, "25-44": 0.29, "45-64": 0.24, "65+": 0.12}  # of the people
+OUTBREAK_AGES = 0.3, 0.6, 0.1, 0, 0, 0  # of its extra cases
+SEXES = "Female", "Male"
 
 
 def as_reported(cases: pd.DataFrame, today: pd.Timestamp, seed: int = 0) -> pd.DataFrame:
-    """The monthly cases by day of onset and day of report, as far as they have come in by `today`."""
+    """The monthly cases by age, sex, day of onset and day of report, as far as they are in by `today`."""
     random = np.random.default_rng(seed)
     newest = cases[cases["month"] == cases["month"].max()]
     rows = pd.concat([cases, newest.assign(month=newest["month"] + 1)], ignore_index=True)  # it goes on alike
@@ -46,8 +56,38 @@ def as_reported(cases: pd.DataFrame, today: pd.Timestamp, seed: int = 0) -> pd.D
         cases=1,
         deaths=each.groupby(level=0).cumcount() < each["deaths"],
     )
-    key = ["region", "disease", "onset_date", "report_date", "population"]
-    return each[each["report_date"] <= today].groupby(key, as_index=False)[["cases", "deaths"]].sum()
+    admitted = each["disease"].map({one.name: one.admitted for one in DISEASES})
+    each = each.assign(
+        age=_ages(each, newest["month"].iloc[0], random),
+        sex=random.choice(SEXES, len(each)),
+        admissions=random.random(len(each)) < admitted,
+    )
+    key = ["region", "disease", "onset_date", "report_date", "age", "sex"]
+    counts = ["cases", "deaths", "admissions"]
+    return each[each["report_date"] <= today].groupby(key, as_index=False)[counts].sum()
+
+
+def _ages(cases: pd.DataFrame, last: pd.Period, random: np.random.Generator) -> np.ndarray:
+    groups = np.empty(len(cases), int)
+    for disease in DISEASES:
+        own, weights = cases["disease"].eq(disease.name), np.multiply(list(AGES.values()), disease.risks)
+        groups[own] = random.choice(len(AGES), own.sum(), p=weights / weights.sum())
+    region, name, (first, second) = OUTBREAK
+    multiples = np.select([cases["month"] >= last, cases["month"] == last - 1], [second, first], 1)
+    extra = (
+        cases["region"].eq(region) & cases["disease"].eq(name) & (random.random(len(cases)) > 1 / multiples)
+    )
+    groups[extra] = random.choice(len(AGES), extra.sum(), p=OUTBREAK_AGES)
+    return np.array(list(AGES))[groups]
+
+
+def residents(year: int) -> pd.DataFrame:
+    """By district, age and sex."""
+    rows = (
+        (district, year, age, sex, round(people * share / len(SEXES)))
+        for (district, people), (age, share), sex in product(DISTRICTS.items(), AGES.items(), SEXES)
+    )
+    return pd.DataFrame(rows, columns=["region", "year", "age", "sex", "population"])
 
 
 def simulate(last: pd.Period, seed: int = 0) -> dict[str, pd.DataFrame]:

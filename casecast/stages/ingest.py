@@ -13,7 +13,7 @@ from etl.load.reading import Reading
 from forecasting.data.names import listed
 from warehouse import run_log
 from warehouse.archive import loads
-from warehouse.archive.datasets import DAILY_DRIVERS, DRIVERS, Change
+from warehouse.archive.datasets import CASE_GROUPS, DAILY_DRIVERS, DRIVERS, Change
 
 _NOTES_SHOWN = 8
 
@@ -59,12 +59,15 @@ def show(reading: Reading, notes: Sequence[str]) -> None:
     load = reading.load
     beside = (DRIVERS, DAILY_DRIVERS) if load.kind == "cases" else ()
     drivers = [change for change in reading.changes if change.dataset in beside]
-    changed = _tally([change for change in reading.changes if change.dataset not in beside])
+    groups = [change for change in reading.changes if change.dataset == CASE_GROUPS]
+    changed = _tally([change for change in reading.changes if change.dataset not in (*beside, CASE_GROUPS)])
     if load.last_month is not None:
         summary = f"{changed or 'unchanged'}; reaches {load.last_month:%Y-%m}"
     else:
         summary = f"no observations; {changed}" if changed else "no observations"
-    say(f"{load.source}: {summary}." + (f" Its drivers: {_tally(drivers)}." if any(drivers) else ""))
+    further = {"By age and sex": groups, "Its drivers": drivers}
+    tallies = (f" {name}: {_tally(own)}." for name, own in further.items() if any(own))
+    say(f"{load.source}: {summary}.{''.join(tallies)}")
     for note in notes[:_NOTES_SHOWN]:
         say(f"  {note}")
     if len(notes) > _NOTES_SHOWN:

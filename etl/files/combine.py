@@ -6,16 +6,17 @@ from datetime import date
 import pandas as pd
 
 from etl.errors import SourceError
-from etl.files.line_lists import join_exports, whole_months, without_absent_files
+from etl.files.line_lists import covered_by, join_exports, whole_months, without_absent_files
 from etl.files.order import Part
 from etl.files.questions import Answer, QuestionError
 from etl.files.report_dates import counts_so_far
 from etl.files.settings import FileSettings
 from etl.months import SERIES, VARIABLE, as_days, first_of_month, last_day
-from etl.names import unify
+from etl.names import translate, unify
 from etl.source import Observations
 from forecasting.data.names import listed
 from forecasting.data.surroundings import EVERY_REGION
+from warehouse.archive.datasets import rows_like, stacked
 
 _SERIES_OF = {"cases": SERIES, "drivers": VARIABLE, "population": ["region"]}
 
@@ -29,6 +30,9 @@ def combine(parts: Sequence[Part], source: FileSettings, today: date, notes: lis
     if len({"reported" in part.observations.cases for part in parts if len(part.observations.cases)}) > 1:
         raise SourceError('Only some files have dates of report. Add them, or set `columns.reported = ""`.')
     frames = {field: _combined(parts, field, source, notes) for field in _SERIES_OF}
+    frames["groups"] = _groups(
+        parts, frames["population" if source.kind == "population" else "cases"], source
+    )
     listed_cases = frames["cases"]
     if "reported" in listed_cases and len(listed_cases):
         frames |= {"cases": counts_so_far(listed_cases, today, notes), "finer": listed_cases}
@@ -99,6 +103,31 @@ def _combined(parts: Sequence[Part], field: str, source: FileSettings, notes: li
     for n in later:
         joined = join_exports(joined, rows.loc[n], parts[n].name, source)
     return joined
+
+
+def _groups(parts: Sequence[Part], combined: pd.DataFrame, source: FileSettings) -> pd.DataFrame:
+    """Each count keeps the breakdown of the file that it comes from."""
+    found = [part.observations for part in parts if part.frames]
+    if len(found) < 2 or not any(len(one.groups) for one in found):
+        return found[0].groups if found else pd.DataFrame()
+    series = _SERIES_OF[source.kind]
+    spellings = {role: {name: name for name in combined[role].unique()} for role in series}
+
+    def spelt(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(**{role: translate(rows[role], names) for role, names in spellings.items()})
+
+    groups = pd.DataFrame()
+    for one in found:
+        if len(groups) and len(newer := getattr(one, source.kind)):
+            newer = spelt(newer)
+            if not one.line_list:
+                groups = groups[
+                    ~rows_like(groups, newer.dropna(subset=source.kind), [*series, "start", "step"])
+                ]
+            elif source.overlap != "add":
+                groups = groups[~covered_by(groups, newer)]
+        groups = stacked([groups, spelt(one.groups)]) if len(one.groups) else groups
+    return groups
 
 
 def _one_scale(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

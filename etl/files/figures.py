@@ -12,6 +12,7 @@ from etl.files.questions import Answer
 from etl.files.table import CORRECT_IT, Table
 from etl.names import matches
 from forecasting.data.names import fold
+from forecasting.data.reports import MEASURES
 
 _SENTINELS = [-99.9, -99.99, -999, -999.9, -9999]  # weather services' marks for a missing value
 _TRACES = "T", "Tr", "tr", "Trace", "trace", "TRACE"  # of rain, too little to measure
@@ -41,8 +42,8 @@ def is_missing(table: Table, text: str) -> bool:
 
 
 def read_numbers(table: Table, header: str, what: str = "value") -> pd.Series:
-    """`what` is "cases", "deaths", "population", or "value" for a driver's."""
-    cells, counts = table.cells[header], what in ("cases", "deaths")
+    """`what` is one of MEASURES, "population", or "value" for a driver's."""
+    cells, counts = table.cells[header], what in MEASURES
     if what == "cases" and (flag := table.column("flag")):
         cells = _flagged(table, cells, table.cells[flag])
     zeros = {text: 0.0 for text in table.source.zero if what != "population"}
@@ -137,6 +138,6 @@ def _problem(options: dict[str, float], mark: str | None, what: str, revisions: 
     value = _choose(options, mark)
     if what != "value" and value < 0 and not revisions and value not in _SENTINELS:
         return _NEGATIVE
-    if what in ("cases", "deaths") and not value.is_integer():
+    if what in MEASURES and not value.is_integer():
         return _FRACTION
     return "is more than there are people" if what != "value" and value > 1e11 else None

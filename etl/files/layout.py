@@ -12,6 +12,7 @@ from etl.files.table import Table
 from etl.names import among, matches, unify
 from etl.vocabulary import has_role, is_code, is_cumulative, mentions, rank
 from forecasting.data.names import UNKNOWN, fold, names_a_total, plain
+from forecasting.data.reports import BESIDE_CASES
 
 Labels = dict[str, tuple[str, ...]]  # for the region, disease or variable, the columns that give it
 
@@ -116,7 +117,9 @@ def chosen_rows(table: Table) -> Table:
 def free_headers(dated: Dated) -> list[str]:
     """Those that neither date nor name a row, and that no setting has spoken for."""
     table, source = dated.table, dated.table.source
-    others = (header for role in ("reported", "end", "id") for header in table.columns(role))
+    others = (
+        header for role in ("reported", "end", "id", "admissions", "tests") for header in table.columns(role)
+    )
     taken = {*map(fold, (*dated.columns, *table.naming, *others, *source.ignore, *source.where))}
     return [header for header in table.headers if fold(header) not in taken]
 
@@ -135,7 +138,7 @@ def series_columns(dated: Dated, numeric: list[str], across: str) -> list[str]:
     ]
     figures = [header for header in numeric if _may_name_a_series(dated, header)]
     if table.source.kind in _ROLES:
-        beside = {*drivers, table.column("deaths"), table.column("population")}
+        beside = {*drivers, *map(table.column, (*BESIDE_CASES, "population"))}
         figures = [header for header in figures if header not in beside and not mentions(header, "rate")]
         return [header for header in figures if not is_cumulative(header)] or figures
     figures = [header for header in numeric if header in figures or plain(header) == "population"]

@@ -23,9 +23,7 @@ def join_exports(older: pd.DataFrame, newer: pd.DataFrame, name: str, source: Fi
     """Where dates overlap, the newer file either repeats the older cases or adds late reports to them."""
     dates = list(newer.columns.intersection(["start", "reported"]))
     key = [*SERIES, "step", *dates]
-    overlap = (older[dates].ge(newer[dates].min()) & older[dates].le(newer[dates].max())).all(axis=1)
-    for role in SERIES:  # there may be a file for each region, or for each disease
-        overlap &= older[role].isin(newer[role].unique())
+    overlap = covered_by(older, newer)
     if overlap.any() and source.overlap is None:
         old = older[overlap]
         repeated = old.merge(newer, on=key)[["cases_x", "cases_y"]].min(axis=1).sum() / old["cases"].sum()
@@ -44,6 +42,15 @@ def join_exports(older: pd.DataFrame, newer: pd.DataFrame, name: str, source: Fi
     kept = older if source.overlap == "add" else older[~overlap]
     how = {name: "max" if name == "population" else "sum" for name in newer.columns.difference(key)}
     return pd.concat([kept, newer]).groupby(key, as_index=False).agg(how)
+
+
+def covered_by(older: pd.DataFrame, newer: pd.DataFrame) -> pd.Series:
+    """Marks the rows within the dates and names of a newer export."""
+    dates = list(newer.columns.intersection(["start", "reported"]))
+    covered = (older[dates].ge(newer[dates].min()) & older[dates].le(newer[dates].max())).all(axis=1)
+    for role in SERIES:  # there may be a file for each region, or for each disease
+        covered &= older[role].isin(newer[role].unique())
+    return covered
 
 
 def whole_months(counts: pd.DataFrame, today: date, notes: list[str]) -> pd.DataFrame:

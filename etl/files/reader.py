@@ -22,7 +22,7 @@ from etl.files.memory import CONVENTIONS, Memory
 from etl.files.order import Part, oldest_first
 from etl.files.questions import Answer, QuestionError
 from etl.files.records import RepeatedRowsError, observe
-from etl.files.running_totals import counts_of_periods
+from etl.files.running_totals import counts_of_periods, groups_of_periods
 from etl.files.settings import FileSettings, Lines
 from etl.files.stray_dates import refuse_stray_dates
 from etl.files.table import NoTableError, Table, find_table
@@ -252,6 +252,8 @@ class Reader:
                 self._notes.append(f"{question.text} If so, set `cumulative = true`.")
             if proposal.source.cumulative:
                 cases = counts_of_periods(cases, proposal.source, self._notes)
+                if len(found.groups):
+                    found = replace(found, groups=groups_of_periods(found.groups, proposal.source))
             found = replace(found, cases=as_days(without_overlap(cases, self.source)))
         if len(found.cases):
             self._found += doubled_parts(

@@ -8,18 +8,22 @@ import pandas as pd
 from etl.errors import SourceError
 from etl.files.addresses import refuse_shared_codes
 from etl.files.figures import is_numeric, read_numbers
+from etl.files.groups import refuse_hidden_totals, with_groups
 from etl.files.layout import Layout, free_headers
 from etl.files.periods import has_time
 from etl.files.report_dates import as_additions, report_days
 from etl.files.settings import FileSettings
 from etl.files.table import Table
+from etl.groups import ALL, Split, split
 from etl.months import PERIOD_KEY, SERIES, VARIABLE, as_days
 from etl.names import among, each, matches, translate
 from etl.source import Observations
-from etl.vocabulary import is_code, statistic_of
-from forecasting.data.names import fold
+from etl.vocabulary import is_code, means, statistic_of
+from forecasting.data.names import UNKNOWN, fold
 from forecasting.data.places import Address
+from forecasting.data.reports import BESIDE_CASES, MEASURES
 from forecasting.data.surroundings import EVERY_REGION
+from warehouse.archive.datasets import GROUP
 
 _SAME_CASE = pd.Timedelta(days=30)  # after which an id is that of a new illness, or is used again
 _FIGURES = ["cases", "deaths", "population", "value"]
@@ -42,18 +46,21 @@ class RepeatedRowsError(SourceError):
 def observe(layout: Layout, today: date) -> Observations:
     kind = layout.table.source.kind
     if kind == "population":
-        rows = _figures(layout, ["region"], "population")
-        return Observations(population=_once(layout, rows.dropna(subset="population"), ["region"]))
+        rows = _figures(layout, ["region"], "population").dropna(subset="population")
+        population, groups = _summed(layout, rows, ["region"])
+        return Observations(population=population, groups=groups)
     if kind != "cases":
         return Observations(drivers=_drivers(layout))
     reported = report_days(layout.dated, today) if layout.table.column("reported") else None
     if not layout.values:
-        return Observations(cases=as_days(_counted(layout, reported)), line_list=True)
+        cases, groups = _counted(layout, reported)
+        return Observations(as_days(cases), groups=groups, line_list=True)
     if reported is not None:
-        return Observations(
-            as_days(_reports(layout, reported)), _drivers_beside_cases(layout), line_list=True
-        )
-    return Observations(cases=_cases(layout), drivers=_drivers_beside_cases(layout))
+        cases, groups = _reports(layout, reported)
+        return Observations(as_days(cases), _drivers_beside_cases(layout), groups=groups, line_list=True)
+    refuse_shared_codes(layout.table, rows := _counts(layout))
+    cases, groups = _summed(layout, rows, SERIES)
+    return Observations(cases, _drivers_beside_cases(layout), groups=groups)
 
 
 def _keys(layout: Layout, roles: list[str]) -> pd.DataFrame:
@@ -112,44 +119,78 @@ def repeats_an_id(layout: Layout, header: str) -> pd.Series:
     return again
 
 
-def _counted(layout: Layout, reported: pd.Series | None) -> pd.DataFrame:
+def _counted(layout: Layout, reported: pd.Series | None) -> Split:
     """Of a line list nothing but these counts leaves this function."""
-    rows = case_rows(layout)
+    table, rows = layout.table, case_rows(layout)
+    for role in filter(table.column, BESIDE_CASES):
+        rows[role] = _listed_outcomes(table, role, rows["cases"])
     if header := layout.table.column("id"):
         rows = rows[~repeats_an_id(layout, header)[rows.index]]
     rows = rows if reported is None else rows.assign(reported=reported[rows.index])
-    return rows.groupby(list(rows.columns.drop("cases")), as_index=False).sum()
+    cases = rows.groupby(list(rows.columns.difference(MEASURES, sort=False)), as_index=False).sum()
+    if not table.grouping:
+        return Split(cases, pd.DataFrame())
+    # Here a row that says `All` is still a case.
+    groups = with_groups(table, rows, ["disease", "start"])
+    return Split(cases, groups.assign(**groups[GROUP].replace(ALL, UNKNOWN)))
 
 
-def _reports(layout: Layout, reported: pd.Series) -> pd.DataFrame:
+def _listed_outcomes(table: Table, role: str, cases: pd.Series) -> pd.Series:
+    """How many of each row's cases died, were admitted or were tested: a yes or a date stands for all."""
+    header = str(table.column(role))
+    if table.column("cases") and table.profile[header].holds == "counts":
+        return read_numbers(table, header, role)[cases.index]
+    said = matches(table.cells[header], lambda text: means(text, "yes") or means(text, f"{role}_outcome"))
+    if table.profile[header].holds == "periods":
+        said = pd.Series(~table.profile[header].blank, said.index)
+    return cases * said[cases.index]
+
+
+def _reports(layout: Layout, reported: pd.Series) -> Split:
     """Rows of one period and day of report add up, unless another column may make one the others' total."""
     table, rows = layout.table, _counts(layout)
     rows["reported"] = reported[rows.index].to_numpy()
     texts = [h for h in free_headers(layout.dated) if not (is_code(h) or is_numeric(table, h))]
+    key, named = [*PERIOD_KEY, "reported"], GROUP if table.grouping else []
+    rows = with_groups(table, rows, PERIOD_KEY) if named else rows
     if table.source.cumulative or any(table.cells[header].nunique() > 1 for header in texts):
-        rows = _once_per_part(layout, rows, [*table.columns("reported"), *_summed_over(layout)])
-    groups = rows.groupby([*PERIOD_KEY, "reported"])
-    sums = groups.sum(skipna=False)
+        parts = [*table.columns("reported"), *_summed_over(layout), *table.grouping]
+        rows = _once_per_part(layout, rows, parts, [*SERIES, *named])
+    alike = rows.groupby([*key, *named])
+    sums = alike.sum(skipna=False)
     if "population" in sums:
-        sums["population"] = groups["population"].max()
-    return as_additions(sums.reset_index()) if table.source.cumulative else sums.reset_index()
+        sums["population"] = alike["population"].max()
+    cases, groups = sums.reset_index(), pd.DataFrame()
+    if named:
+        cases, groups = split(cases, key)
+    if table.source.cumulative:
+        return Split(as_additions(cases), as_additions(groups, [*PERIOD_KEY, *GROUP]) if named else groups)
+    return Split(cases, groups)
 
 
 def _counts(layout: Layout) -> pd.DataFrame:
     table, rows = layout.table, _figures(layout, SERIES, "cases")
     # In a wide table, a row's deaths belong to no one column, nor its population to one of several regions.
-    beside = {None: ["deaths", "population"], "disease": ["population"]}.get(layout.across, [])
+    beside = {None: [*BESIDE_CASES, "population"], "disease": ["population"]}.get(layout.across, [])
     for role in beside:
         if (header := table.column(role)) and header not in table.source.ignore and is_numeric(table, header):
             rows[role] = read_numbers(table, header, role)[rows.index].to_numpy()
     return rows
 
 
-def _cases(layout: Layout) -> pd.DataFrame:
-    refuse_shared_codes(layout.table, rows := _counts(layout))
-    if not (parts := _summed_over(layout)):
-        return _once(layout, rows, SERIES)
-    return _added(_once_per_part(layout, rows, parts), PERIOD_KEY)
+def _summed(layout: Layout, rows: pd.DataFrame, roles: list[str]) -> Split:
+    """One row for each series and period, and beside them those by age and sex."""
+    table, parts, key = layout.table, _summed_over(layout), [*roles, "start", "step"]
+    if not table.grouping:
+        once = (
+            _added(_once_per_part(layout, rows, parts, roles), key) if parts else _once(layout, rows, roles)
+        )
+        return Split(once, pd.DataFrame())
+    rows = with_groups(table, rows, key)
+    refuse_hidden_totals(table, rows, key, table.source.kind)
+    rows = rows.assign(written=_part(layout, rows, table.grouping))
+    rows = _once_per_part(layout, rows, [*parts, *table.grouping], [*roles, *GROUP])
+    return split(_added(rows, [*key, *GROUP, "written"]) if parts else rows, key)
 
 
 def _added(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
@@ -165,10 +206,10 @@ def _summed_over(layout: Layout) -> list[str]:
     return [layout.table.named(header, "sum_over") for header in layout.table.source.sum_over]
 
 
-def _once_per_part(layout: Layout, rows: pd.DataFrame, headers: list[str]) -> pd.DataFrame:
+def _once_per_part(layout: Layout, rows: pd.DataFrame, headers: list[str], roles: list[str]) -> pd.DataFrame:
     """Rows that differ in these columns are parts of one count."""
     parts = rows.assign(part=_part(layout, rows, headers))
-    return _once(layout, parts, [*SERIES, "part"]).drop(columns="part")
+    return _once(layout, parts, [*roles, "part"]).drop(columns="part")
 
 
 def _part(layout: Layout, rows: pd.DataFrame, headers: list[str]) -> np.ndarray:
@@ -233,7 +274,8 @@ def _drivers_beside_cases(layout: Layout) -> pd.DataFrame:
     ]
     rows = _not_ignored(layout, pd.concat(parts).dropna(subset="value"), ["region"])
     rows["statistic"] = each(rows["variable"], lambda name: statistic_for(name, table.source)).astype("str")
-    if table.source.sum_over or table.source.repeats:  # each part's row has its own value, or the same
+    # Each part's row has its own value, or the same.
+    if table.source.sum_over or table.source.repeats or table.grouping:
         return rows.groupby(list(rows.columns.drop("value")), as_index=False).mean()
     return _once(layout, rows.drop_duplicates(), VARIABLE)  # each disease's row repeats them
 

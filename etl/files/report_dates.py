@@ -10,6 +10,7 @@ from etl.files.line_lists import RECENT, cut_off
 from etl.files.table import CORRECT_IT, Table
 from etl.months import PERIOD_KEY, first_of_month, last_day
 from etl.vocabulary import mentions
+from forecasting.data.reports import MEASURES
 
 
 def dated_by_report(table: Table, header: str) -> Dated:
@@ -49,11 +50,11 @@ def report_days(dated: Dated, today: date) -> pd.Series:
     return days.mask(odd, dated.start)
 
 
-def as_additions(reports: pd.DataFrame) -> pd.DataFrame:
+def as_additions(reports: pd.DataFrame, key: list[str] = PERIOD_KEY) -> pd.DataFrame:
     """From each period's count as it stood on each date of report."""
     reports = reports.dropna(subset="cases").sort_values("reported", kind="stable")
-    counts = list(reports.columns.intersection(["cases", "deaths"]))
-    reports[counts] -= reports.groupby(PERIOD_KEY)[counts].shift().fillna(0)
+    counts = list(reports.columns.intersection(MEASURES))
+    reports[counts] -= reports.groupby(key)[counts].shift().fillna(0)
     return reports
 
 
@@ -92,7 +93,7 @@ def counts_so_far(reports: pd.DataFrame, today: date, notes: list[str]) -> pd.Da
 
 def _sums(reports: pd.DataFrame) -> pd.DataFrame:
     groups = reports.groupby(PERIOD_KEY)
-    counts = groups[list(reports.columns.intersection(["cases", "deaths"]))].sum(min_count=1)
+    counts = groups[list(reports.columns.intersection(MEASURES))].sum(min_count=1)
     if "population" in reports:
         counts["population"] = groups["population"].max()
     if reports["cases"].isna().any():  # a suppressed report leaves a floor

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import compress, pairwise, product
+from typing import Any
 
 import pandas as pd
 
@@ -17,13 +18,20 @@ from etl.files.periods import (
 from etl.files.questions import Answer
 from etl.files.settings import FIELD
 from etl.files.table import NoTableError, Table
-from etl.vocabulary import has_role, is_cumulative, means, rank
-from forecasting.data.names import fold, names_a_total, plain
+from etl.groups import is_total, sex_names
+from etl.vocabulary import has_role, is_cumulative, means, mentions, rank
+from forecasting.data.ages import ages_in
+from forecasting.data.names import UNKNOWN, fold, names_a_total, plain
+from forecasting.data.reports import MEASURES
 
 _YEAR = re.compile(r"\d{4}(年|\.0)?")
 _YEAR_AND_WEEK = r"(19|20)\d\d[-/_. ]?[1-5]\d"
 _UNGROUPED = "-"
+_GROUPS = "age", "sex"
 _FEW_NAMESAKES = 20  # columns for each
+
+
+Cells = dict[str, Any]  # by header, a text for every row or a column
 
 
 def reshape(table: Table) -> Table:
@@ -48,9 +56,18 @@ def fields_in(header: str, pattern: str) -> dict[str, str] | None:
         parts = (f"(?P<{piece}>{field})" if n % 2 else re.escape(piece) for n, piece in enumerate(pieces))
         if not (match := re.fullmatch("".join(parts), header, re.IGNORECASE)):
             break
-        if "date" not in match.groupdict() or is_period(match["date"]) or is_part_of_year(match["date"]):
+        if all(_fits(role, text) for role, text in match.groupdict().items()):
             return match.groupdict()
     return None
+
+
+def _fits(role: str, text: str) -> bool:
+    if role == "date":
+        return is_period(text) or is_part_of_year(text)
+    if role in _GROUPS:
+        read = ages_in(text) if role == "age" else sex_names([text])[text] != UNKNOWN
+        return bool(read) or is_total(text) or means(text, "unknown")
+    return True
 
 
 def _stack_matches(table: Table) -> Table:
@@ -58,6 +75,7 @@ def _stack_matches(table: Table) -> Table:
     source = table.source
     matched: dict[str, dict[str, str]] = {}
     subject = "disease" if source.kind == "cases" else "variable"
+    patterned = {field for pattern in source.header_pattern or () for field in re.findall(FIELD, pattern)}
     taken = {fold(header) for headers in source.columns.chosen().values() for header in headers}
     for header, pattern in product(table.headers, source.header_pattern or ()):
         if (
@@ -67,7 +85,7 @@ def _stack_matches(table: Table) -> Table:
         ):
             words = re.sub(FIELD, "", pattern).strip(" ,_-:")
             unnamed = not (getattr(source, subject) or getattr(source.columns, subject) or subject in fields)
-            named = words and not means(words, "cases")
+            named = words and not (means(words, "cases") or any(mentions(words, one) for one in _GROUPS))
             matched.setdefault(header, fields | ({subject: words} if unnamed and named else {}))
     if not matched:
         raise NoTableError(str(table.error("no header fits `header_pattern`. Correct it.")))
@@ -75,15 +93,58 @@ def _stack_matches(table: Table) -> Table:
     flags = {header: flag for header in matched if (flag := by_words.get(f"{plain(header)} flag"))}
     others = [h for h in table.headers if h not in matched and h not in flags.values()]
     # Other figures in a row belong to no one of the series in it.
+    taken |= set(map(fold, (*source.sum_over, *source.where, *source.exclude)))
     labels = [h for h in others if fold(h) in taken or not is_numeric(table, h) or _dates_rows(table, h)]
-    rows = table.cells[labels]
+    made = {"value", *(role for fields in matched.values() for role in fields), *(["flag"] if flags else [])}
     parts = [
-        rows.assign(**fields, value=table.cells[h], **({"flag": table.cells[flags[h]]} if h in flags else {}))
+        fields
+        | _beside(table, fields)
+        | {"value": table.cells[h]}
+        | ({"flag": table.cells[flags[h]]} if h in flags else {})
         for h, fields in matched.items()
         if h not in flags.values()
     ]
-    made = {"value", *(role for fields in matched.values() for role in fields), *(["flag"] if flags else [])}
-    return _stacked(table, parts, {role: role for role in made})
+    if groups := made.intersection(_GROUPS):
+        figures = [h for h in others if any(fold(h) == fold(one) for one in _figure_headers(table))]
+        # A row that holds one series keeps its codes and its drivers.
+        kept = others if patterned == groups else labels
+        labels = [header for header in kept if header not in figures]
+        parts = _with_totals(table, parts, groups, figures)
+    return _stacked(
+        table, [table.cells[labels].assign(**part) for part in parts], {role: role for role in made}
+    )
+
+
+def _figure_headers(table: Table) -> list[str]:
+    chosen = table.source.columns.chosen()
+    return [header for role in (*MEASURES, "population") for header in chosen.get(role, ())]
+
+
+def _beside(table: Table, fields: dict[str, str]) -> Cells:
+    """The columns that go with one of cases, where a setting such as `deaths_{age}` has its fields."""
+    patterns = [header for header in _figure_headers(table) if re.search(FIELD, header)]
+    own = {one: re.sub(FIELD, lambda field: fields.get(field[1], field[0]), one) for one in patterns}
+    return {
+        one: table.cells[table.named(header, "columns")] for one, header in own.items() if table.has(header)
+    }
+
+
+def _with_totals(table: Table, parts: list[Cells], groups: set[str], figures: list[str]) -> list[Cells]:
+    """A row's other `figures` are of all its ages and sexes, and so go with its total."""
+    everyone: Cells = dict.fromkeys(groups, "Total")
+    parts = [everyone | part for part in parts]
+    if not figures:
+        return parts
+    totals = [part for part in parts if all(is_total(str(part[role])) for role in groups)]
+    cases = [table.cells[h] for h in figures if fold(h) == fold(table.source.columns.cases or "")]
+    shared = {role: parts[0][role] for role in ("region", "disease", "date") if role in parts[0]}
+    if any(part.get(role) != name for part in parts for role, name in shared.items()):
+        raise table.error(f"column {figures[0]!r} belongs to no one of its row's series. Leave it out.")
+    if not totals:
+        parts.append(total := everyone | shared | {"value": cases[0] if cases else "NA"})
+        totals = [total]
+    totals[0].update({header: table.cells[header] for header in figures})
+    return parts
 
 
 def _dates_rows(table: Table, header: str) -> bool:

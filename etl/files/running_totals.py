@@ -6,10 +6,12 @@ import pandas as pd
 from etl.files.addresses import by_code
 from etl.files.questions import Answer, QuestionError
 from etl.files.settings import FileSettings
-from etl.months import COUNTS, FREQUENCIES, PERIOD_KEY, SERIES, first_of_month, last_day
+from etl.months import FREQUENCIES, PERIOD_KEY, SERIES, first_of_month, last_day
 from etl.names import matches
 from forecasting.data.names import fold, listed
 from forecasting.data.places import Address
+from forecasting.data.reports import MEASURES
+from warehouse.archive.datasets import GROUP
 
 _DAY = pd.Timedelta(days=1)
 _SLIGHT = 5  # cases by which any total may be corrected
@@ -40,6 +42,16 @@ def counts_of_periods(rows: pd.DataFrame, source: FileSettings, notes: list[str]
     return pd.concat(parts, ignore_index=True)
 
 
+def groups_of_periods(rows: pd.DataFrame, source: FileSettings) -> pd.DataFrame:
+    """The same by age and sex. A group's total falls when a case gets another age, which is no slip."""
+    source = source.having({"negatives": "subtract"})
+    parts = (
+        counts_of_periods(own.drop(columns=GROUP), source, []).assign(age_group=age_group, sex=sex)
+        for (age_group, sex), own in rows.groupby(GROUP)
+    )
+    return pd.concat(parts, ignore_index=True)
+
+
 def _by_place(rows: pd.DataFrame, source: FileSettings, notes: list[str]) -> pd.DataFrame:
     """A place's total runs on when it gets a new name or parent under its code."""
     places = by_code(rows["region"])
@@ -56,11 +68,11 @@ def _counts_of_periods(rows: pd.DataFrame, source: FileSettings, notes: list[str
     """A total that is corrected downwards takes the cases back from the latest periods that had any."""
     rows = rows.sort_values([*SERIES, "start"]).reset_index(drop=True)
     counts, filled = rows.copy(), []
-    for column in (column for column in COUNTS if column in rows):
+    for column in (column for column in MEASURES if column in rows):
         known = rows.dropna(subset=column)
         known = known.assign(total=known[column], run=_runs(known, source))
-        if column == "deaths" and not _keeps_rising(known):
-            notes.append("The deaths often fall, so they are taken as each period's own.")
+        if column != "cases" and not _keeps_rising(known):
+            notes.append(f"The {column} often fall, so they are taken as each period's own.")
             continue
         level = known["total"] if source.negatives == "subtract" else _without_falls(known, column, notes)
         counts[column], skipped = _differences(known.assign(level=level), source)

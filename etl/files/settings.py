@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, StrictInt, field_validator, model_validator
 
-from etl.source import DriverKind, Source
+from etl.source import AgeGroups, DriverKind, Source
 from forecasting.data.interpretation import Section
 
 Names = Annotated[
@@ -16,7 +16,7 @@ Names = Annotated[
     Field(min_length=1),
 ]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-FIELD = r"\{(region|disease|variable|date)\}"  # in a pattern of headers
+FIELD = r"\{(region|disease|variable|date|age|sex)\}"  # in a pattern of headers
 Lines = dict[str, Any]  # some of a source's settings, by their keys in the file, such as "columns.date"
 
 
@@ -34,7 +34,12 @@ class Columns(Section):
     disease: Names | None = None
     cases: str | None = None
     deaths: str | None = None
+    admissions: str | None = None
+    tests: str | None = None
     population: str | None = None
+    age: str | None = None
+    age_unit: str | None = None  # says for each row whether its age is in years, months or days
+    sex: str | None = None
     variable: Names | None = None
     value: str | None = None
     unit: str | None = None
@@ -76,6 +81,10 @@ class FileSettings(Source):
     exclude: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     sum_over: tuple[str, ...] = ()
     average_over: tuple[str, ...] = ()
+    age_groups: AgeGroups | None = None
+    ages_in: Literal["years", "months", "days"] = "years"  # of a bare number
+    female: tuple[str, ...] = ()  # how the sex is written, if not in a usual way
+    male: tuple[str, ...] = ()
     repeats: Literal["add", "average", "last"] | None = None  # further rows for one series and period
     ignore: tuple[str, ...] = ()
     dated_by: Literal["title", "name"] | None = None  # gives the year or period that the rows lack
@@ -104,7 +113,9 @@ class FileSettings(Source):
     def _known_fields(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
         for fields in (re.findall(FIELD, pattern) for pattern in patterns):
             if not fields or len(set(fields)) < len(fields):
-                raise ValueError("needs {region}, {disease}, {variable} or {date}, each at most once")
+                raise ValueError(
+                    "needs {region}, {disease}, {variable}, {date}, {age} or {sex}, each at most once"
+                )
         return patterns
 
     @field_validator("encoding")

@@ -117,10 +117,18 @@ class Table:
     def naming(self) -> list[str]:
         """The columns that tell a row's series, or its part of one."""
         roles = "region", "parents", "code", "disease", "variable"
+        groups = () if self.source.line_list else self.grouping
         parts = (
             self.named(h, key) for key in ("sum_over", "average_over") for h in getattr(self.source, key)
         )
-        return list(dict.fromkeys([*(header for role in roles for header in self.columns(role)), *parts]))
+        return list(
+            dict.fromkeys([*(header for role in roles for header in self.columns(role)), *parts, *groups])
+        )
+
+    @property
+    def grouping(self) -> list[str]:
+        """The columns that tell a row's age and sex."""
+        return [header for role in ("age", "age_unit", "sex") for header in self.columns(role)]
 
     def question(
         self, problem: str, answers: Sequence[Answer], row: int | None = None, otherwise: str = ""

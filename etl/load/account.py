@@ -13,6 +13,9 @@ from forecasting.data.snapshot import Snapshot
 from forecasting.data.surroundings import population_by_region, served_regions
 from warehouse.archive.datasets import (
     CASES,
+    GROUP_POPULATION,
+    GROUPS,
+    HOLDINGS,
     JUDGEMENTS,
     PLACES,
     POPULATION,
@@ -24,7 +27,7 @@ from warehouse.archive.datasets import (
 )
 from warehouse.archive.reading import identities
 
-ACCOUNT = CASES, JUDGEMENTS, POPULATION, PLACES, SERIES, SERVED
+ACCOUNT = CASES, JUDGEMENTS, POPULATION, PLACES, SERIES, SERVED, HOLDINGS, GROUPS, GROUP_POPULATION
 
 
 @dataclass(frozen=True)

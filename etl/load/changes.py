@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from etl.errors import SourceError
+from etl.load.groups import group_change
 from etl.load.prepare import Extract
 from etl.months import first_of_month, last_day
 from etl.settings import DataSections
@@ -17,8 +18,10 @@ from forecasting.data.renamings import by_name, moved_counts
 from forecasting.data.reports import Reports
 from forecasting.data.surroundings import EVERY_REGION
 from warehouse.archive.datasets import (
+    CASE_GROUPS,
     CASES,
     DAILY_DRIVERS,
+    GROUP_RESIDENTS,
     REPORTS,
     Change,
     Dataset,
@@ -69,6 +72,11 @@ def find_changes(extract: Extract, claim: Claim, stored: Stored, settings: DataS
                 change, revised=stacked([change.revised, taken_over]), withdrawn=dropped.drop(kept.index)
             )
         changes.append(change)
+    if len(extract.groups) or (len(stored[CASE_GROUPS]) and len(extract.months)):
+        reports = stacked(
+            [extract.rows[REPORTS], *(one.withdrawn for one in changes if one.dataset == REPORTS)]
+        )
+        changes.append(group_change(extract.groups, stored[CASE_GROUPS], reports, kept_counts))
     return Changes(changes, kept_counts)
 
 
@@ -215,7 +223,7 @@ def _by_the_rule(
     """What `dropped_rows` keeps."""
     if claim.dropped_rows == "keep":
         return dropped[dropped["kind"] != "search"] if "kind" in dropped else dropped  # never two scales
-    if claim.dropped_rows == "withdraw" or dataset == DAILY_DRIVERS or dropped.empty:
+    if claim.dropped_rows == "withdraw" or dataset in (DAILY_DRIVERS, GROUP_RESIDENTS) or dropped.empty:
         return dropped[:0]
     if 2 * len(dropped) > len(before) and not (dataset == CASES and _succeeded(dropped, before, rows)):
         raise _shrunk(dataset, dropped, before)

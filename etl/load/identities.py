@@ -3,7 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -63,19 +62,18 @@ def series_table(
     return pd.DataFrame(rows, columns=SERIES.columns)
 
 
+def member_digest(given: Series) -> str:
+    """Stands for one of a source's own series, whose names are private."""
+    code = Address.of(given.region).code
+    text = f"⟨{code}⟩\t{given.disease}" if code else f"{given.region}\t{given.disease}"
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:12]
+
+
 def _members(archive: Archive) -> dict[Series, frozenset[str]]:
-    """Digests, since the sources' own names are private. A computed total's differ from its parts'."""
-
-    @cache
-    def digest(member: int) -> str:
-        region, disease = archive.naming.given[member]
-        code = Address.of(region).code
-        text = f"⟨{code}⟩\t{disease}" if code else f"{region}\t{disease}"
-        return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:12]
-
-    counts = archive.counts
+    """A computed total's differ from its parts'."""
+    counts, digests = archive.counts, list(map(member_digest, archive.naming.given))
     return {
-        series: frozenset("+" * int(computed) + digest(one) for one in members)
+        series: frozenset("+" * int(computed) + digests[one] for one in members)
         for series, members, computed in zip(counts.series, counts.members, counts.computed, strict=True)
     }
 

@@ -12,6 +12,7 @@ from etl.errors import SourceError
 from etl.files.source import FileSource
 from etl.load.account import ACCOUNT, Account, account_of, served
 from etl.load.checks import check_names
+from etl.load.groups import group_tables
 from etl.load.identities import Former
 from etl.load.notes import account_notes, retired_notes
 from etl.load.reading import Reading, SourceReader
@@ -25,9 +26,11 @@ from forecasting.data.names import NamingError
 from forecasting.data.run_days import Timetable
 from warehouse.archive import loads, reading
 from warehouse.archive.datasets import (
+    CASE_GROUPS,
     CASES,
     DAILY_DRIVERS,
     DRIVERS,
+    GROUP_RESIDENTS,
     JUDGEMENTS,
     PLACES,
     POPULATION,
@@ -41,6 +44,7 @@ from warehouse.archive.datasets import (
     compare,
     no_rows,
     stacked,
+    typed,
 )
 from warehouse.archive.loads import Consequences, Entry, Load
 from warehouse.results import doubts
@@ -94,9 +98,9 @@ class Loader:
                 DAILY_DRIVERS: archive.daily_drivers,
             }
             given = {dataset: rows if len(rows) else no_rows(dataset) for dataset, rows in given.items()}
-            return given | {
-                dataset: reading.read_stored(self.store, dataset, self._first) for dataset in ACCOUNT
-            }
+            given[GROUP_RESIDENTS] = reading.read_group_residents(self.store, self._first)
+            published = CASE_GROUPS, *ACCOUNT
+            return given | {one: reading.read_stored(self.store, one, self._first) for one in published}
 
     @cached_property
     def stored(self) -> Stored:
@@ -163,8 +167,10 @@ class Loader:
                 at, [one if one.failed else one.failing(str(error)) for one in readings], Consequences()
             )
         self.archive, self._accounted = account.archive, True
-        changes = {one: compare(one, self.before[one], rows) for one, rows in account.tables.items()}
-        self.stored |= account.tables
+        by_group = group_tables(account.archive, self.stored[CASE_GROUPS], self.stored[GROUP_RESIDENTS])
+        tables = account.tables | {one: typed(rows) for one, rows in by_group.items()}
+        changes = {one: compare(one, self.before[one], rows) for one, rows in tables.items()}
+        self.stored |= tables
         readings += self._totals_reading(changes)
         consequences = _consequences(
             account, changes, totals_before, [one.load.source for one in readings if not one.failed]
@@ -284,7 +290,9 @@ class Loader:
                     "unchanged",
                     message="It is no longer in the settings, so its population is withdrawn.",
                 )
-                yield Reading(load, [self._apply(compare(RESIDENTS, rows, rows[:0]))])
+                groups = self.stored[GROUP_RESIDENTS][self.stored[GROUP_RESIDENTS]["source"] == name]
+                own = (RESIDENTS, rows), (GROUP_RESIDENTS, groups)
+                yield Reading(load, [self._apply(compare(one, gone, gone[:0])) for one, gone in own])
 
     def _apply(self, change: Change) -> Change:
         self.stored[change.dataset] = change.applied_to(self.stored[change.dataset])

@@ -1,7 +1,7 @@
 """What every source's observations go through on their way to the archive."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.files.questions import Answer, QuestionError
+from etl.groups import by_month
 from etl.load.zeros import fill_zeros, first_unfilled
 from etl.months import SERIES, VARIABLE, first_of_month, gaps, last_day, monthly_values, overlap_error
 from etl.names import among, each, translate
@@ -21,6 +22,8 @@ from warehouse.archive.datasets import (
     CASES,
     DAILY_DRIVERS,
     DRIVERS,
+    GROUP,
+    GROUP_RESIDENTS,
     REPORTS,
     RESIDENTS,
     Dataset,
@@ -28,7 +31,7 @@ from warehouse.archive.datasets import (
     typed,
 )
 
-_TYPES = dict.fromkeys(["cases", "deaths", "population", "incomplete", "estimated", "value"], "float")
+_TYPES = dict.fromkeys([*MEASURES, "population", "incomplete", "estimated", "value"], "float")
 _TYPES["start"] = "datetime64[us]"
 
 
@@ -40,6 +43,7 @@ class Extract:
     months: pd.DataFrame  # what its reports come to, with the columns of CASES
     notes: tuple[str, ...] = ()
     blanks: pd.DataFrame | None = None  # series and month, where a cell is suppressed or marked as missing
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # the cases by series, month, age and sex
 
 
 def prepare(found: Observations, source: Source, today: date, accepted: pd.Period | None = None) -> Extract:
@@ -86,15 +90,32 @@ def prepare(found: Observations, source: Source, today: date, accepted: pd.Perio
         DAILY_DRIVERS: days.rename(columns={"start": "day"}),
         RESIDENTS: residents.assign(month=first_of_month(residents["start"])).drop_duplicates(RESIDENTS.key),
     }
+    groups = pd.DataFrame()
+    if source.kind == "population":
+        people = _typed(found.groups, [*POPULATION_COLUMNS, *GROUP]).dropna().sort_values("start")
+        people["month"] = first_of_month(people["start"])
+        rows[GROUP_RESIDENTS] = people.drop_duplicates(GROUP_RESIDENTS.key)
+    elif len(found.groups):
+        groups = by_month(found.groups).loc[lambda own: own["month"] < this_month]
+        notes += [] if found.line_list else _misfit_notes(groups, months)
     blanks = periods[periods["cases"].isna()]
-    return Extract(
-        rows, months, tuple(notes), blanks.assign(month=first_of_month(blanks["start"]))[CASES.key]
-    )
+    blanks = blanks.assign(month=first_of_month(blanks["start"]))[CASES.key]
+    return Extract(rows, months, tuple(notes), blanks, groups)
+
+
+def _misfit_notes(groups: pd.DataFrame, months: pd.DataFrame) -> list[str]:
+    both = months.join(groups.groupby(CASES.key)["cases"].sum().rename("parts"), on=CASES.key)
+    if (over := both[both["parts"] > both["cases"]].sort_values("month", ascending=False)).empty:
+        return []
+    names = listed((f"{one.disease} in {one.region}, {one.month:%Y-%m}" for one in over.itertuples()), 3)
+    return [
+        f"The groups add up to more than the total, so the ages and sexes of these are not used: {names}."
+    ]
 
 
 def _as_reports(rows: pd.DataFrame, source: Source) -> pd.DataFrame:
     """A blank is no report."""
-    rows = rows.reindex(columns=REPORTS.columns).dropna(subset=list(MEASURES), how="all")
+    rows = rows.reindex(columns=REPORTS.columns).dropna(subset=["cases", "deaths"], how="all")
     marks = {name: rows[name].eq(True) for name in ("incomplete", "estimated")}
     return typed(rows.assign(**marks, source=source.name))
 

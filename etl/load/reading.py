@@ -20,7 +20,17 @@ from etl.settings import DataSections
 from etl.source import Context, Loaded, Observations, Source
 from forecasting.data.reports import Reports
 from forecasting.data.revisions import FEWEST_CASES, LEAST_SHARE
-from warehouse.archive.datasets import CASES, DRIVERS, REPORTS, RESIDENTS, Change, Dataset, Stored, rows_like
+from warehouse.archive.datasets import (
+    CASES,
+    DRIVERS,
+    GROUP_RESIDENTS,
+    REPORTS,
+    RESIDENTS,
+    Change,
+    Dataset,
+    Stored,
+    rows_like,
+)
 from warehouse.archive.loads import Entry, Load, Recollection
 
 
@@ -47,7 +57,8 @@ class Reading:
     @property
     def changes(self) -> list[Change]:
         """Those that analysts see."""
-        return [*self.published, *(one for one in self.archived if one.dataset not in (REPORTS, RESIDENTS))]
+        private = REPORTS, RESIDENTS, GROUP_RESIDENTS
+        return [*self.published, *(one for one in self.archived if one.dataset not in private)]
 
     def with_notes(self, notes: Sequence[str]) -> "Reading":
         if self.failed or not notes:

@@ -10,6 +10,7 @@ from etl.source import Source
 from forecasting.data.diseases import recognise
 from forecasting.data.names import UNKNOWN
 from forecasting.data.places import Address
+from forecasting.data.reports import BESIDE_CASES
 
 MAX_FILLED_ROWS = 20_000_000
 
@@ -23,9 +24,10 @@ def fill_zeros(rows: pd.DataFrame, source: Source, line_list: bool) -> pd.DataFr
     zeros = [_absent(part, str(step), source, line_list) for step, part in rows.groupby("step")]
     filled = pd.concat([rows, *zeros], ignore_index=True)
     added = filled.index >= len(rows)
-    if rows["deaths"].notna().any():
+    for name in (one for one in BESIDE_CASES if rows[one].notna().any()):
         alike = ["disease"] if line_list else SERIES
-        filled.loc[added & (filled.groupby(alike)["deaths"].transform("count") > 0), "deaths"] = 0
+        # A period without cases had no deaths or admissions, but it may have had tests.
+        filled.loc[added & (filled.groupby(alike)[name].transform("count") > 0) & (name != "tests"), name] = 0
     if rows["population"].notna().any():
         latest = filled.sort_values("start", kind="stable").groupby(SERIES)["population"].ffill()
         filled["population"] = filled["population"].mask(added, latest)

@@ -14,6 +14,7 @@ from etl.files.questions import Answer
 from etl.files.reshape import name_and_measure
 from etl.files.settings import Lines
 from etl.files.table import Table
+from etl.propose.groups import by_group
 from etl.propose.headers import families, usual
 from etl.propose.line_lists import as_line_list
 from etl.propose.proposal import Proposal
@@ -27,8 +28,10 @@ from etl.vocabulary import (
     means,
     mentions,
     names_a_disease,
+    names_beside,
     rank,
 )
+from forecasting.data.hierarchy import WHOLE
 from forecasting.data.names import listed, names_a_total, plain
 
 _COLUMNS_OFFERED, _FAMILIES_OFFERED, _WEIGHTS_OFFERED = 8, 3, 2
@@ -71,7 +74,7 @@ def propose_counts(proposal: Proposal, dated: Dated) -> None:
     else:
         single = list(_single(table, known or counts))
         likely = [one for one in single if not any(_likelihood(one.lines[f"columns.{source.kind}"]))][:2]
-        several = [] if known else list(_wide(dated, counts))
+        several = [] if known else [*by_group(table), *_wide(dated, counts)]
         likely = single if len(single) == 1 else likely
         tables = [*likely, *several, *single] if len(single) < _COLUMNS_OFFERED else [*several, *single]
         listed_cases = may_be_a_list and (not single or _is_sparse(dated) or (table.personal and not likely))
@@ -286,6 +289,8 @@ def _only(table: Table, role: str, every: list[str], wanted: list[str]) -> Lines
 
 def propose_beside_cases(proposal: Proposal, dated: Dated) -> None:
     table, cases = dated.table, dated.table.column("cases")
+    if table.made.keys() & {"age", "sex"}:  # the row's other figures were settled with its headers
+        return
     for role in "deaths", "population":
         found = usual(table, role)
         if role == "deaths" and cases:
@@ -300,8 +305,23 @@ def propose_beside_cases(proposal: Proposal, dated: Dated) -> None:
         fitting = ("counts",) if role == "deaths" else ("counts", "numbers")
         if found := [h for h in found if table.profile[h].holds in fitting or table.cells[h].eq("-").all()]:
             proposal.take(f"columns.{role}", found[0])
+    for role in ("admissions", "tests") if proposal.first and not table.stacked else ():
+        if (
+            len(found := [h for h in free_headers(dated) if cases and _counts_beside(dated, h, role, cases)])
+            == 1
+        ):
+            proposal.take(f"columns.{role}", found[0])
     if cases and (flags := _flag_columns(table, cases)):
         proposal.take("columns.flag", flags[0])
+
+
+def _counts_beside(dated: Dated, header: str, role: str, cases: str) -> bool:
+    """It counts the admissions or tests of those very cases. A test that finds a case is among the tests."""
+    profile = dated.table.profile
+    if header == cases or not names_beside(header, role, cases) or profile[header].holds != "counts":
+        return False
+    fewer = profile[header].numbers < profile[cases].numbers
+    return (role != "tests" or fewer.mean() <= 1 - WHOLE) and _goes_with(dated, header, cases)
 
 
 def _goes_with(dated: Dated, deaths: str, cases: str) -> bool:

@@ -1,21 +1,21 @@
 """What to do with several rows for one series and period, from the columns in which they differ."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 
 from etl.files.layout import Layout, free_headers, unnamed_roles
 from etl.files.questions import Answer, QuestionError
 from etl.files.records import RepeatedRowsError
 from etl.files.table import Table
+from etl.propose.groups import as_groups, overlaps
 from etl.propose.labels import names_by_values
 from etl.vocabulary import has_role, is_code, is_personal, kind_of, mentions, names_stations, rank
+from forecasting.data.ages import ages_in, overlapping
 from forecasting.data.hierarchy import WHOLE
 from forecasting.data.names import listed, names_a_total
+from forecasting.data.reports import BESIDE_CASES
 
 _VALUES_OFFERED, _VALUES_SEARCHED = 8, 10_000
 
@@ -65,7 +65,7 @@ def _dimensions(layout: Layout, groups: pd.Series) -> list[str]:
     def may_be(header: str) -> bool:
         column, wide = profile[header], layout.across == "variable"
         if (column.is_key and len(table.cells) > 2 * largest) or header in (
-            table.column("deaths"),
+            *map(table.column, BESIDE_CASES),
             table.column("population"),
             table.column("flag"),
         ):
@@ -114,6 +114,8 @@ def _evident(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Ans
         _has_total(table, h) for h in dimensions if h != header
     ):
         yield Answer({f"columns.{role}": header}, f"{header!r} names the {role}s")
+    if (grouping := as_groups(table, header)) and not overlaps(layout.dated, header):
+        yield grouping
     if (_is_group(header) and not table.personal) or (is_personal(header) and table.counted):
         if total := _total(layout, header):
             yield _keeping(table, header, total)
@@ -140,7 +142,7 @@ def _open_roles(layout: Layout) -> list[str]:
 
 
 def _is_group(header: str) -> bool:
-    return mentions(header, "group")
+    return mentions(header, "age") or mentions(header, "sex")
 
 
 def _has_total(table: Table, header: str) -> bool:
@@ -171,18 +173,10 @@ def _are_apart(layout: Layout, header: str) -> bool:
         (figures[sums.idxmax()] - rest).abs().sum() <= 0.25 * sums.max() or _has_total(layout.table, header)
     ):
         return False
-    ages = [_ages(value) for value in sums.index if re.search(r"\d", value) and not mentions(value, "month")]
+    ages = list(filter(ages_in, sums.index))
     if (len(sums) > 4 and 2 * len(ages) < len(sums)) or 0 < len(ages) < len(sums) - 2:
         return False
-    return all(older[0] >= younger[1] and older != younger for younger, older in pairwise(sorted(ages)))
-
-
-def _ages(label: str) -> tuple[float, float]:
-    numbers = list(map(float, re.findall(r"\d+", label)))
-    if re.search(r"[<≤]|under|menor|moins|unter|未満", label.casefold()):
-        return 0, numbers[0] - 0.5
-    open_ended = re.search(r"[+>≥]|over|más|mais|plus|以上", label.casefold())
-    return numbers[0], np.inf if open_ended else numbers[-1]
+    return not overlapping(ages)
 
 
 def _choices(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Answer]:
@@ -194,6 +188,8 @@ def _choices(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Ans
     if rank(header, "unit") is not None:
         yield from (_keeping(table, header, value) for value in values[:_VALUES_OFFERED])
         return
+    if grouping := as_groups(table, header, coded=True):
+        yield grouping
     if column.holds == "periods" and cases and not mentions(header, "other_date"):
         dated = {"columns.reported": header}
         yield Answer(dated | {"cumulative": True}, "each row is the whole count as known on that date")

@@ -14,6 +14,7 @@ from etl.files.reshape import (
     with_periods_split,
 )
 from etl.files.table import Table
+from etl.propose.groups import sole_pattern
 from etl.propose.headers import usual
 from etl.propose.proposal import Proposal
 from etl.vocabulary import means, mentions, names_a_disease
@@ -31,6 +32,9 @@ def propose_shape(proposal: Proposal, table: Table) -> None:
         proposal.take("across", "period")
     elif undated and proposal.first and (pattern := _name_and_period(table)):
         _propose_pattern(proposal, table, *pattern)
+    elif proposal.setting_up and not undated and (lines := sole_pattern(table)):
+        for setting, value in lines.items():
+            proposal.take(setting, value)
     elif source.kind == "cases":
         _propose_groups(proposal, table)
 

@@ -17,7 +17,10 @@ from etl.propose.choices import describe, read_whole, tried
 from etl.propose.drivers import drivers_among
 from etl.source import Context, Kind
 from etl.vocabulary import is_identifier, kind_of, rank
+from forecasting.data.ages import by_age
 from forecasting.data.names import fold, listed, plain, tidy
+from forecasting.data.reports import BESIDE_CASES
+from warehouse.archive.datasets import GROUP
 
 # A file that has no use for one of these is read the same with it.
 _HARMLESS = "encoding", "weeks", "date_order", "decimal"
@@ -59,7 +62,7 @@ def survey(source: FileSettings, context: Context, ask: Ask) -> Survey:
         left_out += [f"{name} (name it in `drivers`)" for name in drivers if not source.drivers]
         layout = replace(layout, dated=layout.dated.of(replace(layout.table, source=source)))
     reading = (
-        *_columns(layout, left_out),
+        *_columns(layout, left_out, reader.observations.groups),
         *_statistics(reader.observations.drivers),
         *_ends(layout),
         f"in all: {describe(reader.observations, extract)}",
@@ -118,7 +121,7 @@ def _preview(reader: Reader) -> Preview:
     return preview
 
 
-def _columns(layout: Layout, left_out: list[str]) -> Iterator[str]:
+def _columns(layout: Layout, left_out: list[str], groups: pd.DataFrame) -> Iterator[str]:
     table = layout.table
     dating = ["the headers" if header in table.made.values() else header for header in layout.dated.columns]
     dating += [f"the file's {table.source.dated_by}"] if table.source.dated_by else []
@@ -137,8 +140,12 @@ def _columns(layout: Layout, left_out: list[str]) -> Iterator[str]:
     else:
         each_row = table.column("cases") or "one for each row"
         columns["cases"] = [f"{each_row} (a line list; only counts are kept)"]
-    for role in "deaths", "population", "flag":
-        columns[role] = table.columns(role) if layout.values else ()
+    for role in *BESIDE_CASES, "population", "flag":
+        columns[role] = table.columns(role) if layout.values or role in BESIDE_CASES else ()
+    for role, name in zip(("age", "sex"), GROUP, strict=True):
+        if own := table.columns(role):
+            names = sorted(groups[name].unique() if len(groups) else (), key=by_age)
+            columns[role] = [f"{'the headers' if role in table.made else own[0]} ({listed(names, 20)})"]
     if table.source.kind == "cases":
         columns["drivers"] = [f"{name} ({kind})" for name, kind in (table.source.drivers or {}).items()]
     source = table.source

@@ -10,6 +10,7 @@ from etl.propose.calendars import ask_about_calendar
 from etl.propose.counts import propose_beside_cases, propose_counts
 from etl.propose.date_columns import propose_date_columns
 from etl.propose.dates import ask_about_uneven, propose_dates
+from etl.propose.groups import propose_listed_groups
 from etl.propose.headers import as_proposed
 from etl.propose.labels import ask_about_levels, propose_labels, propose_named_by_values, propose_parents
 from etl.propose.line_lists import ask_about_discarded, ask_about_labels
@@ -18,6 +19,7 @@ from etl.propose.proposal import Proposal
 from etl.propose.shape import propose_shape
 from etl.propose.two_dates import propose_two_dates
 from etl.propose.variables import ask_about_stations, propose_values
+from forecasting.data.reports import BESIDE_CASES
 
 
 def propose(proposal: Proposal, unshaped: Table, today: date) -> Dated:
@@ -45,6 +47,7 @@ def propose(proposal: Proposal, unshaped: Table, today: date) -> Dated:
     if proposal.source.line_list:
         ask_about_labels(proposal, now())
         ask_about_discarded(now().table)
+        propose_listed_groups(proposal, now().table)
     elif kind == "cases":
         propose_beside_cases(proposal, now())
         ask_about_levels(proposal, now(), figure_columns(now()))
@@ -63,7 +66,7 @@ def _propose_marks(proposal: Proposal, dated: Dated, whole: Table, unshaped: Tab
     table, source, figures = dated.table, dated.table.source, figure_columns(dated)
     whole = as_proposed(whole, proposal)
     if source.kind == "cases":
-        beside = [header for role in ("deaths", "population") for header in table.columns(role)]
+        beside = [header for role in (*BESIDE_CASES, "population") for header in table.columns(role)]
         drivers = [table.named(header, "drivers") for header in source.drivers or ()]
         propose_decimal(proposal, whole, figures + beside, drivers)
         if not source.line_list:

@@ -1,6 +1,7 @@
-"""DHIS2 analytics: cases, and with them deaths and population."""
+"""DHIS2 analytics: cases, and with them deaths, admissions, tests, population, age and sex."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -11,13 +12,19 @@ from epiweeks import Week
 from pydantic import AliasPath, BaseModel, Field, model_validator
 
 from etl.errors import SourceError
+from etl.groups import ALL, age_names, overlap, sex_names
+from etl.months import PERIOD_KEY
 from etl.services.dhis2_boundaries import keep_boundaries
 from etl.services.dhis2_counts import Returns
 from etl.services.downloads import Downloads, TooMuchError
 from etl.services.http import Client, RefusedError
 from etl.services.service import BaseUrl, Code, KeyVariable, Months, Service, Some, note, read_key
 from etl.source import Context, Observations
+from forecasting.data.interpretation import Section
+from forecasting.data.names import UNKNOWN
 from forecasting.data.places import Address, unnamed_level
+from forecasting.data.reports import MEASURES
+from warehouse.archive.datasets import GROUP
 
 PATH = "/api/analytics.json"
 TOO_MUCH = "E7128", "E7131"  # too many rows, and a timeout
@@ -46,6 +53,18 @@ class _Metadata(BaseModel):
     org_units: list[str] = Field(validation_alias=AliasPath("metaData", "dimensions", "ou"))
     # For each unit, the IDs of those above it from the root down, with slashes between them.
     paths: dict[str, str | None] = Field({}, validation_alias=AliasPath("metaData", "ouHierarchy"))
+
+
+class _Options(BaseModel):
+    items: dict[str, _Item] = Field(validation_alias=AliasPath("metaData", "items"))
+    dimensions: dict[str, list[str]] = Field(validation_alias=AliasPath("metaData", "dimensions"))
+
+
+class Categories(Section):
+    """The IDs of the categories whose options are the age groups and the sexes."""
+
+    age: Code | None = None
+    sex: Code | None = None
 
 
 class _Level(_Named):
@@ -77,6 +96,9 @@ class Dhis2(Service):
     key_env: KeyVariable = "CASECAST_DHIS2_TOKEN"
     cases: dict[Code, Name] = Field(min_length=1)  # from a data element to its disease
     deaths: dict[Code, Name] = Field(default_factory=dict)
+    admissions: dict[Code, Name] = Field(default_factory=dict)
+    tests: dict[Code, Name] = Field(default_factory=dict)
+    columns: Categories = Categories()
     population: Code | None = None
     data_set: Code | None = None  # its reporting rate tells a zero from a missing report
     least_reporting: float = Field(80, ge=0, le=100)  # percent of a unit's usual reporting rate
@@ -91,7 +113,7 @@ class Dhis2(Service):
         known_on, notes = _check_server(client, context.today)
         first, last = self.span(replace(context, today=known_on))
         rate = [f"{self.data_set}.REPORTING_RATE"] if self.data_set else []
-        items = [*(self.cases | self.deaths), *rate]
+        items = [*self._elements, *rate]
         regions, levels = self._regions(client, last)
         if self.period.endswith("week"):
             last = max(first, min(last, known_on - timedelta(days=7)))  # weeks that have ended
@@ -104,19 +126,68 @@ class Dhis2(Service):
             raise SourceError(f"{client.host} has no cases for these settings. Check `cases` and `period`.")
         cases, remarks = self._counts(rows, rate, self._periods(first, last))
         notes += note("No values of", sorted(set(items) - set(rows["dx"]))) + remarks
+        groups = self._groups(client, history, request, regions)
         if not self.region and not context.read_only:
             notes += keep_boundaries(client, _numbered(client, self.org_units), regions, context.downloads)
         if not self.population:
-            return Observations(cases, notes=notes, levels=levels)
+            return Observations(cases, groups=groups, notes=notes, levels=levels)
         years = _years(first.year, context.today.year)
         people = self._ask(client, [self.population], years).rename(columns={"value": "population"})
         people = people.assign(region=people["ou"].map(regions))[people["population"] > 0]
-        return Observations(
-            cases, population=people[["region", "start", "population"]], notes=notes, levels=levels
-        )
+        people = people[["region", "start", "population"]]
+        return Observations(cases, population=people, groups=groups, notes=notes, levels=levels)
 
-    def _query(self, items: list[str], periods: list[str]) -> dict[str, str | list[str]]:
-        dimensions = [f"dx:{';'.join(items)}", f"pe:{';'.join(periods)}"]
+    @property
+    def _elements(self) -> dict[str, str]:
+        return self.cases | self.deaths | self.admissions | self.tests
+
+    def _groups(
+        self, client: Client, history: Downloads, request: object, regions: dict[str, str]
+    ) -> pd.DataFrame:
+        """Asked for apart, since analytics leaves out the elements that lack a category."""
+        categories = {
+            name: code for name, code in zip(GROUP, (self.columns.age, self.columns.sex), strict=True) if code
+        }
+        if not categories:
+            return pd.DataFrame()
+        by, items = list(categories.values()), list(self.cases | self.deaths)
+        query = self._query(items, [f"{history.last:%Y%m}"], by) | {"skipData": "true"}
+        options = client.json(_Options, PATH, query)
+        rows = history.pull(
+            (request, by), lambda first, last: self._ask(client, items, self._periods(first, last), by)
+        )
+        if rows.empty:
+            raise SourceError(
+                f"{client.host} has no cases by these categories. Check `columns.age` and `columns.sex`."
+            )
+        rows = rows.assign(region=rows["ou"].map(regions).fillna(rows["ou"]), **dict.fromkeys(GROUP, ""))
+        for column, category in categories.items():
+            texts = {
+                one: options.items.get(one, _Item()).name or ""
+                for one in options.dimensions.get(category, ())
+            }
+            names = (age_names if column == "age_group" else sex_names)(list(texts.values()))
+            if set(names.values()) <= {UNKNOWN, ALL}:
+                raise SourceError(
+                    f"No option of the category {category} is an age or a sex, as `columns` says."
+                )
+            # Analytics adds up all options, so one that is named like a total is none.
+            rows[column] = rows[category].map(texts).map(names).fillna(UNKNOWN).replace(ALL, UNKNOWN)
+        parts = (
+            rows.assign(disease=rows["dx"].map(diseases), **{name: rows["value"]}).dropna(subset="disease")
+            for name, diseases in (("cases", self.cases), ("deaths", self.deaths))
+            if diseases
+        )
+        groups = pd.concat(parts).assign(step=self.period.removeprefix("sunday_")).fillna({"cases": 0})
+        if pairs := overlap(groups, PERIOD_KEY):
+            one, other = map(client.quoted, pairs[0])
+            raise SourceError(f"The age groups {one!r} and {other!r} overlap. Choose another `columns.age`.")
+        return groups.filter([*PERIOD_KEY, *GROUP, "cases", "deaths"])
+
+    def _query(
+        self, items: list[str], periods: list[str], by: Sequence[str] = ()
+    ) -> dict[str, str | list[str]]:
+        dimensions = [f"dx:{';'.join(items)}", f"pe:{';'.join(periods)}", *by]
         units = f"ou:{';'.join(self.org_units)}"
         if self.region:
             return {"dimension": dimensions, "filter": units}
@@ -148,7 +219,7 @@ class Dhis2(Service):
         """One small request that shows whether any of the years kept has been corrected since."""
         summed = self.model_copy(update={"region": "all org units"})
         years = _years(history.first.year, history.overlap_start.year)
-        return summed._ask(client, list(self.cases | self.deaths), years).to_csv()
+        return summed._ask(client, list(self._elements), years).to_csv()
 
     def _ask_span(self, client: Client, items: list[str], first: date, last: date) -> pd.DataFrame:
         return self._ask(client, items, self._periods(first, last))
@@ -157,9 +228,11 @@ class Dhis2(Service):
         periods = dict(_period(day, self.period) for day in pd.date_range(first, last).date)
         return {name: start for name, start in periods.items() if start >= first}
 
-    def _ask(self, client: Client, items: list[str], periods: dict[str, date]) -> pd.DataFrame:
-        """`dx`, `ou`, `start` and `value`, summed over any other dimension."""
-        query = self._query(items, list(periods)) | {"skipMeta": "true", "skipRounding": "true"}
+    def _ask(
+        self, client: Client, items: list[str], periods: dict[str, date], by: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """`dx`, `ou`, `start`, the categories `by` and `value`, summed over any other dimension."""
+        query = self._query(items, list(periods), by) | {"skipMeta": "true", "skipRounding": "true"}
         try:
             grid = client.json(_Grid, PATH, query) if periods else _Grid(headers=[], rows=[])
         except RefusedError as error:
@@ -167,16 +240,18 @@ class Dhis2(Service):
                 raise TooMuchError(str(error)) from None
             raise
         rows = pd.DataFrame(grid.rows, columns=[header.name for header in grid.headers])
-        rows = rows.reindex(columns=["dx", "ou", "pe", "value"], fill_value="")
+        rows = rows.reindex(columns=["dx", "ou", "pe", "value", *by], fill_value="").fillna(
+            dict.fromkeys(by, "")
+        )
         rows = rows[rows["pe"].isin(periods) & rows["dx"].isin(items)]
         values = pd.to_numeric(rows["value"], errors="coerce")
-        wrong = ~(values >= 0) | (rows["dx"].isin(self.cases | self.deaths) & (values % 1 != 0))
+        wrong = ~(values >= 0) | (rows["dx"].isin(self._elements) & (values % 1 != 0))
         if wrong.any():
-            item, unit, period, value = rows[wrong].iloc[0]
+            item, unit, period, value = rows[wrong].iloc[0, :4]
             where = client.quoted(f"{item} is {value!r} for {unit or self.region} in {period}")
             raise SourceError(f"{where}, which is not a count. Correct it in DHIS2, or use another element.")
         rows = rows.assign(value=values, start=pd.to_datetime(rows["pe"].map(periods)))
-        return rows.groupby(["dx", "ou", "start"], as_index=False)[["value"]].sum()
+        return rows.groupby(["dx", "ou", "start", *by], as_index=False)[["value"]].sum()
 
     def _counts(
         self, rows: pd.DataFrame, rate: list[str], periods: dict[str, date]
@@ -185,8 +260,8 @@ class Dhis2(Service):
         starts = pd.DatetimeIndex(list(periods.values()), name="start").as_unit("us")
         returns = Returns(rows[~is_rate], rows[is_rate], starts, days=6 if step == "week" else 0)
         columns = {
-            count: returns.counts(diseases, judge_silence=self.absent != "missing")
-            for count, diseases in (("cases", self.cases), ("deaths", self.deaths))
+            name: returns.counts(getattr(self, name), judge_silence=self.absent != "missing")
+            for name in MEASURES
         }
         cases = pd.concat(columns, axis=1).reset_index().assign(step=step)
         short = returns.short_months(self.least_reporting / 100)

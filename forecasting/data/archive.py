@@ -193,7 +193,11 @@ class Archive:
         )
         lineage, estimated = tuple(self._lineage(counts, residents)), values.estimated & counted
         marks = estimated, outliers(panel.cases)
-        return Snapshot(self.load, panel, counts.hierarchy, lineage, population(0), *marks, counts.merged)
+        further = {name: getattr(values, name) for name in ("admissions", "tests")}
+        measures = {name: own for name, own in further.items() if np.isfinite(own).any()}
+        return Snapshot(
+            self.load, panel, counts.hierarchy, lineage, population(0), *marks, counts.merged, measures
+        )
 
     def _lineage(self, counts: Counts, residents: pd.DataFrame) -> Iterator[Lineage]:
         sources, changed = self.run_days.sources.tolist(), self.run_days.changed_at

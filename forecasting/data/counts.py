@@ -16,9 +16,16 @@ from forecasting.data.months import first_days, month_numbers
 from forecasting.data.naming import Naming
 from forecasting.data.panel import RETIRED_AFTER_MONTHS, Series, months_since
 from forecasting.data.renamings import is_copy
-from forecasting.data.reports import IMPLIED, LISTED, NEVER, Monthly, MonthSums, months_spanned
+from forecasting.data.reports import IMPLIED, LISTED, MEASURES, NEVER, Monthly, MonthSums, months_spanned
 from forecasting.data.status import suspect_zeros
 from forecasting.data.totals import declared_totals, with_totals
+
+
+class Terms(NamedTuple):
+    """What a computed total was added up from."""
+
+    series: Sequence[Series]
+    counted: np.ndarray  # by these and by month
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Counts:
     computed: np.ndarray  # by series, whether it is a total that no source has
     ends: np.ndarray  # by the archive's series, the day from which its reports are left out
     merged: Mapping[Series, Monthly]  # of a series in which names meet: each name's own counts
+    terms: Mapping[Series, Terms]
 
     @property
     def believed(self) -> np.ndarray:
@@ -63,6 +71,7 @@ class Counts:
             self.computed[rows],
             self.ends,
             {series: own.part(np.arange(len(own.cases)), columns) for series, own in self.merged.items()},
+            {series: own._replace(counted=own.counted[:, columns]) for series, own in self.terms.items()},
         )
 
 
@@ -128,6 +137,7 @@ class _Table:
     def __init__(self, hierarchy: Hierarchy, naming: Naming, months: np.ndarray) -> None:
         self.hierarchy, self.naming, self.months = hierarchy, naming, months
         self.rows: dict[Series, _Row] = {}
+        self.terms: dict[Series, Terms] = {}
 
     def judge_given_totals(self) -> None:
         """A source's total is no better than its parts, unless it has the cases that they lack."""
@@ -185,6 +195,7 @@ class _Table:
             np.array([bool(row.added_over) for row in rows], bool),
             ends,
             merged,
+            self.terms,
         )
 
     def _terms(self, total: Total, listed: Sequence[str] | None) -> dict[Series, list[Series]]:
@@ -223,9 +234,8 @@ class _Table:
         lacking = np.array([row.floors for row in rows]) | suspect
         one = parts.added(due, lacking, due & after, of_places=role == "region")
         ended = self._retired([series])[0]
-        one = one._replace(
-            cases=np.where(ended, np.nan, one.cases), deaths=np.where(ended, np.nan, one.deaths)
-        )
+        one = one.only(dict.fromkeys(MEASURES, ~ended))
+        self.terms[series] = Terms(terms, due & np.isfinite(parts.cases))
         zero = one.incomplete & (one.cases == 0) & (suspect & due).any(axis=0)
         if (one.cases == 0).any():
             zero |= suspect_zeros(np.where(one.incomplete, np.nan, one.cases)[None])[0]
@@ -260,7 +270,7 @@ class _Table:
 
     def _stacked(self, series: Sequence[Series]) -> Monthly:
         rows = [self.rows[one].values for one in series]
-        kinds = float, float, float, bool, bool, bool
+        kinds = [float if name in (*MEASURES, "population") else bool for name in Monthly._fields]
         shape = len(series), len(self.months)
         return Monthly(
             *(np.array([row[n] for row in rows], kind).reshape(shape) for n, kind in enumerate(kinds))

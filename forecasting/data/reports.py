@@ -1,9 +1,9 @@
 """The archive's reports as arrays, and the one way in which they become monthly counts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ COUNT, LISTED, IMPLIED = range(3)
 STEPS = {"day": 1, "week": 7, "month": 31}
 DAY, WEEK, MONTH = STEPS.values()
 PERIOD = ["start", "step", "reported", "form"]  # with its series, these identify a report
-MEASURES = "cases", "deaths"
+BESIDE_CASES = "deaths", "admissions", "tests"
+MEASURES = "cases", *BESIDE_CASES
 KNOWN_AFTER_DAYS = 3  # without a date of report, a day or a week is known so long after its end
 NEVER = np.iinfo(np.int32).max
 
@@ -107,6 +108,8 @@ class Monthly(NamedTuple):
 
     cases: np.ndarray
     deaths: np.ndarray
+    admissions: np.ndarray
+    tests: np.ndarray
     population: np.ndarray
     estimated: np.ndarray  # a week was shared out between two months
     incomplete: np.ndarray  # the count is a floor
@@ -114,6 +117,13 @@ class Monthly(NamedTuple):
 
     def part(self, rows: np.ndarray | slice, months: slice = slice(None)) -> "Monthly":
         return Monthly(*(array[rows, months] for array in self))
+
+    def only(self, known: Mapping[str, np.ndarray]) -> "Monthly":
+        """With each of these measures only where it is known."""
+        kept: dict[str, Any] = {
+            name: np.where(cells, getattr(self, name), np.nan) for name, cells in known.items()
+        }
+        return self._replace(**kept)
 
     def frame(self, series: pd.DataFrame, months: np.ndarray) -> pd.DataFrame:
         """One row per month with a value: the columns of `series`, `month`, and these arrays."""
@@ -125,17 +135,26 @@ class Monthly(NamedTuple):
         """These series as one. Diseases share their residents, and places do not."""
         counted = due & np.isfinite(self.cases)
         cases = add(self.cases, due, lacking)
-        deaths = add(self.deaths, counted)
-        population = add(self.population, due)
-        residents = np.where(population.coverage == 1, population.values, np.nan)
+        deaths, admissions, tests = (_add_whole(getattr(self, name), counted) for name in BESIDE_CASES)
+        residents = _add_whole(self.population, due)
         return Monthly(
             cases.values,
-            np.where(deaths.coverage == 1, deaths.values, np.nan),
+            deaths,
+            admissions,
+            tests,
             residents if of_places else np.fmax.reduce(np.where(due, self.population, np.nan), axis=0),
             (self.estimated & counted).any(axis=0),
             np.isfinite(cases.values) & ~cases.whole,
             ~add(self.cases, due, late | self.awaited | np.isnan(self.cases)).settled & late.any(axis=0),
         )
+
+
+def _add_whole(values: np.ndarray, due: np.ndarray) -> np.ndarray:
+    """By month; NaN unless every part has a value."""
+    if np.isnan(values).all():
+        return np.full(values.shape[1], np.nan)
+    summed = add(values, due)
+    return np.where(summed.coverage == 1, summed.values, np.nan)
 
 
 @dataclass(frozen=True)
@@ -145,7 +164,7 @@ class MonthSums:
     months: np.ndarray
     sums: Monthly
     days: np.ndarray  # series by month: how many are covered by a count of cases
-    days_with_deaths: np.ndarray
+    days_beside: Mapping[str, np.ndarray]  # and by each of the other measures
     # By series, as days: its first, the one after its last, and its first with a case.
     first: np.ndarray
     stop: np.ndarray
@@ -168,6 +187,9 @@ class MonthSums:
         of_a_list = (total((pieces["form"] == IMPLIED) & (pieces["days"] == MONTH)) > 0).reshape(-1)[cells]
         adds = pieces["known"] & ~stated & ~(of_a_list & (pieces["form"] == COUNT))
         for name in MEASURES:
+            if rows[name].isna().all():
+                days[name], values[name] = np.zeros(shape), np.full(shape, np.nan)
+                continue
             days[name] = total(covers & pieces[name].notna(), pieces["covered"])
             own = total(stated, pieces[name]) - total(~pieces["known"], pieces[name])
             own[total(stated & pieces[name].notna()) == 0] = np.nan
@@ -176,7 +198,7 @@ class MonthSums:
         population, given = np.full(shape, np.nan), pieces["population"].notna().to_numpy()
         np.fmax.at(population.reshape(-1), cells[given], pieces["population"].to_numpy()[given])
         estimated = total(pieces["estimated"] | ((pieces["days"] == WEEK) & ~has_own.reshape(-1)[cells])) > 0
-        flags = estimated, total(pieces["incomplete"]) > 0, np.zeros(shape, bool)
+        flags = {"estimated": estimated, "incomplete": total(pieces["incomplete"]) > 0}
 
         day, length = rows["day"].to_numpy(int), rows["days"].to_numpy(int)
         stops = np.where(length == MONTH, first_days(month_numbers(day) + 1), day + length)
@@ -186,8 +208,8 @@ class MonthSums:
         np.minimum.at(first, row[counted], day[counted])
         np.maximum.at(stop, row[counted], stops[counted])
         np.minimum.at(first_case, row[with_cases], day[with_cases])
-        sums = Monthly(values["cases"], values["deaths"], population, *flags)
-        return cls(months, sums, days["cases"], days["deaths"], first, stop, first_case)
+        sums = Monthly(**values, **flags, population=population, awaited=np.zeros(shape, bool))
+        return cls(months, sums, days.pop("cases"), days, first, stop, first_case)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -197,11 +219,9 @@ class MonthSums:
         """A month that lacks days is a floor, but has no count if its series begins or ends inside it."""
         counted = (self._days_within(self.first, self.stop) == self.lengths) & (self.days > 0)
         needed = np.where(counted, np.minimum(self.days, self.lengths), self.lengths)
-        return self.sums._replace(
-            cases=np.where(counted, self.sums.cases, np.nan),
-            deaths=np.where(self.days_with_deaths >= needed, self.sums.deaths, np.nan),
-            incomplete=counted & (self.sums.incomplete | (self.days < self.lengths)),
-        )
+        known = {"cases": counted} | {name: days >= needed for name, days in self.days_beside.items()}
+        short = self.sums.incomplete | (self.days < self.lengths)
+        return self.sums.only(known)._replace(incomplete=counted & short)
 
     def merged(self, rows: np.ndarray, ends: np.ndarray, *, of_places: bool) -> Monthly:
         """These series as one, by month. `ends` has the day from which each is no longer due."""
@@ -212,17 +232,11 @@ class MonthSums:
         lately = stop > stop.max() - RETIRED_AFTER_MONTHS * MONTH
         due_until = np.maximum(stop, np.where(lately, np.minimum(np.minimum(heirs, ends), stop.max()), stop))
         owed, parts = self._days_within(first, due_until), self.sums.part(rows)
-        parts = parts._replace(
-            deaths=np.where(self.days_with_deaths[rows] >= self.days[rows], parts.deaths, np.nan)
-        )
+        parts = parts.only({name: days[rows] >= self.days[rows] for name, days in self.days_beside.items()})
         late = owed > self._days_within(first, stop)
         one = parts.added(owed > 0, parts.incomplete | (self.days[rows] < owed), late, of_places=of_places)
         spanned = self._days_within(first.min(keepdims=True), stop.max(keepdims=True))[0] == self.lengths
-        return one._replace(
-            cases=np.where(spanned, one.cases, np.nan),
-            deaths=np.where(spanned, one.deaths, np.nan),
-            incomplete=one.incomplete & spanned,
-        )
+        return one.only(dict.fromkeys(MEASURES, spanned))._replace(incomplete=one.incomplete & spanned)
 
     def _days_within(self, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
         begins = np.maximum(first[:, None], first_days(self.months))
@@ -237,7 +251,8 @@ def _pieces(rows: pd.DataFrame, months: np.ndarray) -> pd.DataFrame:
     if (split := (rows["days"] == WEEK) & (rows["covered"] < WEEK)).any():
         # Rounding within each week keeps totals exact, and a revised week moves no month but its own.
         head = rows[split].sort_values("known", ascending=False, kind="stable")
-        week, whole = key_numbers(head, ["row", "day", "form"]), head[list(MEASURES)]
+        week = key_numbers(head, ["row", "day", "form"])
+        whole = head[list(MEASURES)].dropna(axis=1, how="all")
         so_far = np.floor(whole.groupby(week).cumsum().mul(head["covered"] / WEEK, axis=0) + 0.5)
         shares = so_far - so_far.groupby(week).ffill().groupby(week).shift().fillna(0)
         tail = head.assign(**(whole - shares), column=head["column"] + 1, covered=WEEK - head["covered"])

@@ -60,6 +60,7 @@ class Snapshot:
     estimated: np.ndarray
     outlier: np.ndarray
     merged: Mapping[Series, Monthly] = field(default_factory=dict)  # as in Counts
+    measures: Mapping[str, np.ndarray] = field(default_factory=dict)  # admissions and tests, if it has any
     # A part of a snapshot has none of these three, since they speak of the other series too.
     nowcast: Nowcast | None = None  # the ranges of `panel.expected`
     weeks: tuple[Weeks, ...] = ()  # the latest, for each source and disease that has any
@@ -73,6 +74,10 @@ class Snapshot:
     @property
     def month(self) -> pd.Period:
         return self.panel.origin
+
+    def values(self, measure: str) -> np.ndarray | None:
+        """Cases of any status, deaths, admissions or tests; None if no series has them."""
+        return {"cases": self.panel.counts, "deaths": self.panel.deaths, **self.measures}.get(measure)
 
     @cached_property
     def rows(self) -> dict[Series, int]:
@@ -122,7 +127,8 @@ class Snapshot:
         """Changes with anything that the models or the bulletin would use."""
         totals = [(total.name, sorted(total.parts)) for total in self.hierarchy.totals]
         digest = hashlib.sha256(repr([self.panel.fingerprint(), totals]).encode())
-        digest.update(np.nan_to_num(self.population).tobytes())
+        for values in self.population, *self.measures.values():
+            digest.update(np.nan_to_num(values).tobytes())
         return digest.hexdigest()[:16]
 
     def where(self, chosen: np.ndarray) -> list[Series]:
@@ -138,6 +144,7 @@ class Snapshot:
             estimated=self.estimated[rows],
             outlier=self.outlier[rows],
             merged={one: self.merged[one] for one in series if one in self.merged},
+            measures={name: values[rows] for name, values in self.measures.items()},
         )
 
     def moved_out(self, total: Series, values: np.ndarray) -> np.ndarray:
@@ -169,6 +176,7 @@ class Snapshot:
             self,
             panel=replace(panel, cases=cases, floors=floors, expected=expected, deaths=deaths),
             population=alike(self.population, self.population),
+            measures={name: alike(values, values) for name, values in self.measures.items()},
             hierarchy=replace(self.hierarchy, moves={}),
         )
 

@@ -107,7 +107,7 @@ def advice(scope: Scope, event: Event) -> str:
     if not event.places:
         return ""
     caseload = scope.caseload([place.series for place in event.places])
-    return verify_first(scope.words, caseload, event.reasons, len(event.places))
+    return verify_first(scope, caseload, event.reasons, len(event.places))
 
 
 def _only_place(event: Event) -> Finding | None:

@@ -13,8 +13,10 @@ from reports.content.events import Event
 from reports.content.explanation import Explanation, explain
 from reports.content.findings import Finding
 from reports.content.outlook import Prospects
+from reports.content.people import Bar, bars, who
 from reports.content.record import Record
 from reports.content.scope import MONTHS_AHEAD, Scope
+from reports.content.severity import severity
 from reports.content.story import describe
 from reports.masking.audience import rows_of
 
@@ -30,6 +32,7 @@ class Focus:
     text: str
     chart: ChannelChart
     weeks: ChannelChart | None
+    groups: list[list[Bar]]  # by age, and by sex
     coming: list[Any]  # rows of Scope.forecast
     has_threshold: bool
     season: str
@@ -87,10 +90,12 @@ def in_focus(scope: Scope, caseload: Caseload, outlook: Prospects, effects: Driv
     finding = outlook.findings.active.get(series) if series else None
     if caseload.months_known < 12:  # under a year of counts says little about the next
         coming = coming[:MONTHS_AHEAD]
+    text = _text(scope, series, finding) if series else _text_of_sum(scope, caseload)
     return Focus(
         caseload=caseload,
         finding=finding,
-        text=_text(scope, series, finding) if series else _text_of_sum(scope, caseload),
+        text=scope.words.paragraph([text, who(scope, caseload), *severity(scope, caseload)]),
+        groups=bars(scope, caseload),
         chart=channel_chart(scope, caseload, coming, CHART_SIZE),
         weeks=weeks_chart(scope, weeks, WEEKS_SIZE) if (weeks := scope.weeks(caseload)) else None,
         coming=coming[:MONTHS_AHEAD],

@@ -200,6 +200,10 @@ def _masked_names(scope: Scope) -> str:
 
 
 def _masked(scope: Scope) -> Iterator[str]:
+    if scope.mask.groups and not scope.mask.groups.internal:
+        yield scope.words.say(
+            "Counts under 5 by age or sex are withheld, and those beside them are rounded down, as in 10+."
+        )
     if names := _masked_names(scope):
         yield scope.words.say(
             "{names}: counts under 5, zero included, are withheld with their places and forecasts, so that "

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.shares import MONTHS_BACK, Share, shares_of
+from forecasting.data.months import at
 from forecasting.data.panel import Series
 from forecasting.paths.sums import SumForecast
 from forecasting.quantiles import LEVELS
@@ -15,6 +18,7 @@ from reports.content.tally import Sum, Tally
 from reports.content.weeks import LatestWeeks, WeeklyCounts
 from reports.language import UNKNOWN, Words
 from reports.levels import noun
+from reports.masking.groups import Breakdown
 from reports.masking.results import MaskedFacts
 from reports.masking.small_counts import SMALLEST_SHOWN
 
@@ -46,6 +50,7 @@ class Scope:
         self._caseloads: dict[tuple[Series, ...], Caseload] = {}
         self._weekly = WeeklyCounts(facts.weeks)
         self._weeks: dict[Caseload, LatestWeeks | None] = {}
+        self._breakdowns: dict[Caseload, list[Breakdown]] = {}
         self._sums: dict[tuple[Series, ...], SumForecast | None] = {}
 
     def caseload(self, members: Sequence[Series]) -> Caseload:
@@ -74,10 +79,31 @@ class Scope:
     def weeks(self, caseload: Caseload) -> LatestWeeks | None:
         """Of the members that have reported the month."""
         if caseload not in self._weeks:
-            self._weeks[caseload] = self._weekly.of(
-                [one for one in caseload.members if not self.counts.late(one)]
-            )
+            self._weeks[caseload] = self._weekly.of(self._reported(caseload))
         return self._weeks[caseload]
+
+    def breakdowns(self, caseload: Caseload) -> list[Breakdown]:
+        """By age and by sex, as far as they are known and may be shown."""
+        if caseload not in self._breakdowns:
+            usual = usual_range.middle if caseload.above_usual and (usual_range := caseload.usual()) else None
+            groups, reported = self.mask.groups, self._reported(caseload)
+            self._breakdowns[caseload] = groups.of(reported, usual) if groups and reported else []
+        return self._breakdowns[caseload]
+
+    def has_ages(self, caseload: Caseload) -> bool:
+        return bool(self.mask.groups and self.mask.groups.has_ages(caseload.members))
+
+    def share(self, caseload: Caseload, part: str, whole: str) -> Share | None:
+        """None if masking has taken from either measure, now or in the months that say what is usual."""
+        members = self._reported(caseload)
+        withheld = filter(None, (self.mask.withheld.get(one) for one in product(members, (part, whole))))
+        columns = len(self.counts.months) - 1 - MONTHS_BACK
+        if not members or any((at(one.slack[None], columns) > 0).any() for one in withheld):
+            return None
+        return shares_of(self.snapshot, members, part, whole)
+
+    def _reported(self, caseload: Caseload) -> list[Series]:
+        return [one for one in caseload.members if not self.counts.late(one)]
 
     def weekly_trend(self, caseload: Caseload) -> int:
         return weeks.trend if (weeks := self.weeks(caseload)) else 0

@@ -88,7 +88,7 @@ def _signal(scope: Scope, finding: Finding) -> Cells:
         "reason": why(scope.words, finding),
         "usual_low": usual and usual.low,
         "usual_high": usual and usual.high,
-        "verify_first": verify_first(scope.words, caseload, [finding.reason]),
+        "verify_first": verify_first(scope, caseload, [finding.reason]),
     }
 
 

@@ -6,14 +6,14 @@ import pandas as pd
 
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
-from reports.masking.results import MaskedFacts, masked
+from reports.masking.results import MaskedFacts, among, masked
 from reports.settings import Audience, BulletinSettings
 from warehouse.results.editions import Facts
 
 
 def seen_by(whole: Facts, audience: Audience, settings: BulletinSettings) -> MaskedFacts:
     """The only filter between an audience and others' data: a bulletin is made from its result."""
-    facts = masked(needed_for(whole, audience), settings.masked_for(audience))
+    facts = masked(needed_for(whole, audience), settings.masked_for(audience), internal=audience.internal)
     snapshot, backlog = _part(facts.snapshot, audience), facts.backlog
     then, corrected = (one and _part(one, audience) for one in (backlog.then, backlog.corrected))
     backlog = replace(backlog, then=then, corrected=corrected)
@@ -45,7 +45,9 @@ def needed_for(whole: Facts, audience: Audience) -> Facts:
         corrected=whole.backlog.corrected and _with_parts(whole.backlog.corrected, audience),
         foreseen={series: months for series, months in foreseen.items() if audience.sees(series)},
     )
-    return replace(whole, **frames, snapshot=_with_parts(whole.snapshot, audience), backlog=backlog)
+    snapshot = _with_parts(whole.snapshot, audience)
+    frames["groups"] = whole.groups[among(whole.groups, snapshot.rows)]
+    return replace(whole, **frames, snapshot=snapshot, backlog=backlog)
 
 
 def _with_parts(snapshot: Snapshot, audience: Audience) -> Snapshot:

@@ -12,6 +12,7 @@ from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.language import rounded
 from reports.masking.declared import passed
+from reports.masking.groups import MaskedGroups
 from reports.masking.small_counts import (
     SMALLEST_SHOWN,
     WithheldCounts,
@@ -42,6 +43,7 @@ class Mask:
     sensitive: frozenset[Series] = frozenset()
     not_forecast: frozenset[Series] = frozenset()
     signals: tuple[MaskedSignal, ...] = ()
+    groups: MaskedGroups | None = None
 
     def hides(self, snapshot: Snapshot, series: Series, month: pd.Period, column: str = "cases") -> bool:
         """Whether nothing is left of a count in the masked snapshot."""
@@ -60,10 +62,10 @@ class MaskedFacts(Facts):
     mask: Mask = field(default_factory=Mask)
 
 
-def masked(facts: Facts, sensitivity: Sensitivity) -> MaskedFacts:
+def masked(facts: Facts, sensitivity: Sensitivity, *, internal: bool = False) -> MaskedFacts:
     """The snapshots must have the parts of their totals, also those that the readers do not see."""
     # A series that is wholly gone, as after a renaming, was not revised, and has no counts to mask by.
-    facts = replace(facts, revisions=facts.revisions[_among(facts.revisions, facts.snapshot.rows)])
+    facts = replace(facts, revisions=facts.revisions[among(facts.revisions, facts.snapshot.rows)])
     sensitive, backlog = sensitive_series(facts.snapshot, sensitivity), facts.backlog
     snapshot, withheld = without_small_counts(facts.snapshot, sensitive)
     mask = Mask(withheld, frozenset(sensitive))
@@ -79,21 +81,23 @@ def masked(facts: Facts, sensitivity: Sensitivity) -> MaskedFacts:
     hidden = {one for one in guarded if mask.hides(snapshot, one, snapshot.month)}
     late = tuple(one for one in backlog.late if one not in earlier)
     foreseen = {series: months for series, months in backlog.foreseen.items() if series not in guarded}
+    groups = MaskedGroups(facts.groups, facts.snapshot, withheld, internal) if len(facts.groups) else None
     facts = passed(
         facts,
+        groups=facts.groups[:0],
         snapshot=snapshot,
-        alerts=alerts.assign(chance_next=alerts["chance_next"].mask(_among(alerts, not_forecast | hidden))),
-        falls=facts.falls[~_among(facts.falls, hidden)],
+        alerts=alerts.assign(chance_next=alerts["chance_next"].mask(among(alerts, not_forecast | hidden))),
+        falls=facts.falls[~among(facts.falls, hidden)],
         forecasts=forecasts,
-        thresholds=facts.thresholds[~_among(facts.thresholds, not_forecast)],
-        contributions=facts.contributions[~_among(facts.contributions, not_forecast)],
+        thresholds=facts.thresholds[~among(facts.thresholds, not_forecast)],
+        contributions=facts.contributions[~among(facts.contributions, not_forecast)],
         nowcasts=_nowcasts(facts.nowcasts, mask),
         # A week's count can be small where its month's is not, and a total's would give it away.
-        weeks=facts.weeks[~_among(facts.weeks, guarded)],
+        weeks=facts.weeks[~among(facts.weeks, guarded)],
         revisions=_revisions(facts.revisions, mask),
         backlog=passed(backlog, then=then, corrected=corrected, late=late, foreseen=foreseen),
     )
-    mask = replace(mask, not_forecast=not_forecast, signals=(*current, *earlier.values()))
+    mask = replace(mask, not_forecast=not_forecast, groups=groups, signals=(*current, *earlier.values()))
     return MaskedFacts(**vars(facts), mask=mask)
 
 
@@ -145,7 +149,7 @@ def _forecasts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFra
         else:
             dropped[own] = rows["origin"].array.asi8[own] < telling[-1] + MONTHS_ECHOED
     rows = rows.copy()
-    blurred = _among(rows, coarse) & ~dropped
+    blurred = among(rows, coarse) & ~dropped
     rows.loc[blurred, RANGES] = rows.loc[blurred, RANGES].map(rounded)
     return rows[~dropped], frozenset(not_forecast)
 
@@ -157,7 +161,7 @@ def _nowcasts(rows: pd.DataFrame, mask: Mask) -> pd.DataFrame:
         for (s, column), one in mask.withheld.items()
         if column == "cases" and one.slack[-MONTHS_ECHOED:].any()
     }
-    if not (hidden := _among(rows, touched)).any():
+    if not (hidden := among(rows, touched)).any():
         return rows
     bare = rows.loc[
         hidden & rows["basis"].isin(["delay", "may_rise"]), ["region", "disease"]
@@ -168,13 +172,13 @@ def _nowcasts(rows: pd.DataFrame, mask: Mask) -> pd.DataFrame:
 def _revisions(rows: pd.DataFrame, mask: Mask) -> pd.DataFrame:
     """Small counts become zero. A total's revision would give away that of its masked part."""
     counts = rows[["earlier", "cases"]].astype(float)
-    small = counts.lt(SMALLEST_SHOWN) & _among(rows, mask.sensitive)[:, None]
+    small = counts.lt(SMALLEST_SHOWN) & among(rows, mask.sensitive)[:, None]
     totals = {series for (series, _), one in mask.withheld.items() if one.is_total}
-    kept = ~_among(rows, totals) & (counts.notna() & ~small).any(axis=1)
+    kept = ~among(rows, totals) & (counts.notna() & ~small).any(axis=1)
     return rows.assign(**counts.mask(small, 0))[kept]
 
 
-def _among(rows: pd.DataFrame, series: Collection[Series]) -> np.ndarray:
+def among(rows: pd.DataFrame, series: Collection[Series]) -> np.ndarray:
     if rows.empty or not series:
         return np.zeros(len(rows), bool)
     return np.array([one in series for one in zip(rows["region"], rows["disease"], strict=True)], bool)

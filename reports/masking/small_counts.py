@@ -16,12 +16,11 @@ from reports.settings import Sensitivity
 
 # Zero is masked too. Beside plain zeros, a masked count would say that the place has a case.
 SMALLEST_SHOWN = 5
-COLUMNS = "cases", "deaths"
 
 
 @dataclass(frozen=True)
 class Withheld:
-    """Of one series' cases or deaths, by month."""
+    """Of one series' cases, deaths, admissions or tests, by month."""
 
     small: np.ndarray  # the sum of its own masked counts, for `pooled` alone
     places: np.ndarray  # how many those are: more than one only where names are merged
@@ -38,8 +37,8 @@ def pooled(small: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarra
     It is a multiple of five, and never so high that any one of the places must have had a case.
     """
     largest = SMALLEST_SHOWN - 1
-    most = _rounded_down(largest * np.maximum(places - 1, 0))
-    shown = np.minimum(_rounded_down(small), most)
+    most = rounded_down(largest * np.maximum(places - 1, 0))
+    shown = np.minimum(rounded_down(small), most)
     return shown, np.where(shown < most, largest, largest * places - shown)
 
 
@@ -62,6 +61,7 @@ def without_small_counts(snapshot: Snapshot, sensitive: set[Series]) -> tuple[Sn
     guarded = {one for one in parts if one in sensitive or parts[one] & sensitive}
     involved = sorted(guarded.union(*(parts[one] for one in guarded)), key=lambda one: len(parts[one]))
     left = {"cases": panel.counts.copy(), "deaths": panel.deaths.copy()}
+    left |= {name: values.copy() for name, values in snapshot.measures.items()}
     for column, values in left.items():
         known = np.isfinite(values) & ~panel.not_reported
         # The cases of a series that none of its parts has. They too can be found by subtraction.
@@ -97,7 +97,17 @@ def without_small_counts(snapshot: Snapshot, sensitive: set[Series]) -> tuple[Sn
         deaths=left["deaths"],
         expected=np.full(believed.shape, np.nan),
     )
-    masked = passed(snapshot, panel=panel, outlier=outlier, merged={}, nowcast=None, weeks=(), past=None)
+    measures = {name: left[name] for name in snapshot.measures}
+    masked = passed(
+        snapshot,
+        panel=panel,
+        outlier=outlier,
+        measures=measures,
+        merged={},
+        nowcast=None,
+        weeks=(),
+        past=None,
+    )
     return masked, withheld
 
 
@@ -109,8 +119,8 @@ def _lowered(
     share, slack = np.where(plain, 0, share), np.where(plain, (SMALLEST_SHOWN - 1) * places, slack)
     # A total well below its supposed parts does not hold them all, so subtracting them would give them away.
     apart = (own <= -SMALLEST_SHOWN) & (slack > 0)
-    return np.where(apart, _rounded_down(values), np.maximum(values - small + share, 0)), slack
+    return np.where(apart, rounded_down(values), np.maximum(values - small + share, 0)), slack
 
 
-def _rounded_down(values: np.ndarray) -> np.ndarray:
+def rounded_down(values: np.ndarray) -> np.ndarray:
     return values // SMALLEST_SHOWN * SMALLEST_SHOWN

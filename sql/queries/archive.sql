@@ -35,8 +35,8 @@ from history.loads
 -- name: report_versions
 -- Totals that were stored as counts go unused once the settings are there to add them up.
 select
-    region, disease, start, step, reported, form, cases::double as cases, deaths::double as deaths, population,
-    incomplete, estimated, source, withdrawn, load_id
+    region, disease, start, step, reported, form, columns(['cases', 'deaths', 'admissions', 'tests'])::double,
+    population, incomplete, estimated, source, withdrawn, load_id
 from private.reports
 where load_id <= $load and (source <> 'totals' or $with_totals)
 
@@ -45,6 +45,12 @@ select region, month, population, source
 from private.residents
 where load_id <= $load and (source <> 'totals' or $with_totals)
 qualify row_number() over (partition by region, month order by load_id desc) = 1 and not withdrawn
+
+-- name: group_residents
+select region, age_group, sex, month, population, source
+from private.group_residents
+where load_id <= $load
+qualify row_number() over (partition by region, age_group, sex, month order by load_id desc) = 1 and not withdrawn
 
 -- name: interpretation
 select arg_max_null(settings, load_id) from private.interpretations where load_id <= $load
@@ -118,6 +124,7 @@ where load_id > $known
 -- With the next two: from the load `first` on, the archive has only what the analysts' copy has.
 delete from private.reports where load_id >= getvariable('first');
 delete from private.residents where load_id >= getvariable('first');
+delete from private.group_residents where load_id >= getvariable('first');
 insert into private.interpretations values (null, getvariable('first'));
 
 -- name: inherit_reports
@@ -133,7 +140,6 @@ inherited as (
 ),
 
 own as (
-    select * exclude (age_group, sex)
     from private.reports
     qualify row_number() over (partition by region, disease, start, step, reported, form order by load_id desc) = 1
 )

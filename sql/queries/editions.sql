@@ -130,6 +130,16 @@ from history.thresholds
 where assessment_id = $assessment
 order by region, disease, horizon
 
+-- name: has_groups
+select count(*) > 0 from history.holdings_at($load)
+
+-- name: edition_groups
+-- Of the diseases that have any ages or sexes.
+select region, disease, month, age_group, sex, cases::double as cases, population
+from history.cases_by_group_at($load)
+semi join history.holdings_at($load) using (disease)
+where month in (select unnest($months::date[])) and (cases > 0 or month = $month)
+
 -- name: edition_units
 -- One row per driver that has the same unit throughout.
 select variable, any_value(unit) as unit

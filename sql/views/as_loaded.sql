@@ -6,7 +6,7 @@ create or replace macro history.load_at(moment) as (
 );
 
 create or replace macro history.cases_at(last_load) as table
-select region, disease, month, cases, deaths, population, estimated, incomplete, source, known_at
+select region, disease, month, cases, deaths, admissions, tests, population, estimated, incomplete, source, known_at
 from history.cases
 where load_id <= last_load
 qualify row_number() over (partition by region, disease, month order by load_id desc) = 1 and not withdrawn;
@@ -28,6 +28,30 @@ select region, month, population, source
 from history.population
 where load_id <= last_load
 qualify row_number() over (partition by region, month order by load_id desc) = 1 and not withdrawn;
+
+create or replace macro history.case_groups_at(last_load) as table
+select member, month, age_group, sex, cases, deaths, population
+from history.case_groups
+where load_id <= last_load
+qualify row_number() over (partition by member, month, age_group, sex order by load_id desc) = 1 and not withdrawn;
+
+create or replace macro history.holdings_at(last_load) as table
+select region, disease, member, since, until, scheme
+from history.holdings
+where load_id <= last_load
+qualify row_number() over (partition by region, disease, member, since order by load_id desc, rowid desc) = 1 and not withdrawn;
+
+create or replace macro history.groups_at(last_load) as table
+select scheme, age_group, sex, age_from, since, until
+from history.groups
+where load_id <= last_load
+qualify row_number() over (partition by scheme, age_group, sex order by load_id desc, rowid desc) = 1 and not withdrawn;
+
+create or replace macro history.group_population_at(last_load) as table
+select region, age_group, sex, month, population
+from history.group_population
+where load_id <= last_load
+qualify row_number() over (partition by region, age_group, sex, month order by load_id desc, rowid desc) = 1 and not withdrawn;
 
 create or replace macro history.drivers_at(last_load) as table
 select region, variable, month, kind, value, unit, source, known_at

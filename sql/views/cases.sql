@@ -6,6 +6,8 @@ select
     counts.month,
     counts.cases,
     counts.deaths,
+    counts.admissions,
+    counts.tests,
     coalesce(counts.population, residents.population) as population,
     case when counts.cases is not null then coalesce(judged.status, 'reported') end as status,
     case when counts.cases is not null then coalesce(judged.settled, true) end as settled,
@@ -38,7 +40,9 @@ select
     source,
     known_at,
     status,
-    settled
+    settled,
+    admissions,
+    tests
 from history.judged_cases_at(history.load_at(moment));
 
 comment on macro table cases_as_of is 'The view `cases` as the warehouse knew it at a moment.';
@@ -46,12 +50,14 @@ comment on macro table cases_as_of is 'The view `cases` as the warehouse knew it
 create or replace view cases as
 select
     region, disease, month, cases, deaths, population, rate_per_100k,
-    is_total, region_total, disease_total, estimated, flag, source, known_at, status, settled
+    is_total, region_total, disease_total, estimated, flag, source, known_at, status, settled, admissions, tests
 from cases_as_of('infinity');
 
 comment on view cases is 'One row per region, disease and month, with the latest values. A missing month has no row, or NULL cases.';
 comment on column cases.cases is 'Cases reported for the month.';
 comment on column cases.deaths is 'Deaths reported for the month.';
+comment on column cases.admissions is 'Admissions to hospital reported for the month.';
+comment on column cases.tests is 'Tests or specimens reported for the month.';
 comment on column cases.population is 'Residents: from the case table, else the latest earlier value of a population source.';
 comment on column cases.rate_per_100k is 'Cases in the month per 100,000 residents.';
 comment on column cases.is_total is 'True for a total or subtotal of which a part has a count in that month. Leave these out of sums.';

@@ -196,7 +196,7 @@ OPEN = {
         [series([2]), series([1] + [0] * 1415 + [2], first="1902-01")],
     ),
     "parts of one count": (
-        "month,ward,cases\n2020-01,F,3\n2020-01,M,4\n",
+        "month,ward,cases\n2020-01,A,3\n2020-01,B,4\n",
         NAMED,
         [series([7]), series([3]), series([4])],
     ),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.support.programs import ROOT
-from tests.support.workspaces import query_frame
+from tests.support.workspaces import make_workspace, query_frame
 from warehouse.scripts import SQL
 
 JANUARY = pd.Timestamp("2024-01-01")
@@ -128,3 +128,29 @@ def test_failed_fits(example, view):
     assert (
         example("failed_fits")["fits"].sum() == len(view("model_fits").query("shown and status != 'ok'")) > 0
     )
+
+
+@pytest.fixture
+def by_age(casecast, tmp_path):
+    """Runs an example on a month of two age groups."""
+    rows = {"region": "North", "disease": "Dengue", "month": "2023-12", "age": ["10+", "5-9"]}
+    rows |= {"cases": [30, 10], "admissions": [3, 5], "tests": [100, 60], "population": [300_000, 20_000]}
+    folder = make_workspace(tmp_path / "ages", pd.DataFrame(rows))
+    casecast("ingest", "-w", folder)
+    casecast("publish", "-w", folder)
+    return lambda name: query_frame(folder, (SQL / "examples" / f"{name}.sql").read_text(encoding="utf-8"))
+
+
+def test_rates_by_age(by_age):
+    assert by_age("rates_by_age")[["age_group", "rate_per_100k"]].to_numpy().tolist() == [
+        ["5-9", 50],
+        ["10+", 10],
+    ]
+
+
+def test_share_by_group(by_age):
+    assert list(by_age("share_by_group")["share"]) == [0.25, 0.75]
+
+
+def test_severity(by_age):
+    assert by_age("severity")[["share_admitted", "share_positive"]].to_numpy().tolist() == [[0.2, 0.25]]

@@ -369,3 +369,53 @@ def test_boundaries_are_kept_under_the_regions_names_and_outlive_a_failure(dhis2
     places = {name: Place("district", code=code) for code, name in (names | {"Vth0fbpFcsO": "Kono"}).items()}
     kept = read_boundaries(tmp_path / "downloads" / DOWNLOADED, Hierarchy(places=places), {})
     assert kept.outlines.keys() == set(names.values())
+
+
+def by_category(rows, options):
+    """Each row is an element, a period, an org unit, an option of the category `age`, and a value."""
+    totals = analytics(*((*row[:3], row[4]) for row in rows))
+
+    def answer(request):
+        if "age" not in request.query["dimension"]:
+            return totals(request)
+        return {
+            "headers": [{"name": name} for name in ("dx", "pe", "ou", "age", "value")],
+            "rows": [row for row in rows if row[3] and row[1] in periods(request)],
+            "metaData": {
+                "items": {k: {"name": v} for k, v in options.items()},
+                "dimensions": {"age": [*options]},
+            },
+        }
+
+    return answer
+
+
+BY_AGE = [
+    ("den", "202301", "n", "u5", "9"),
+    ("den", "202301", "n", "o5", "4"),
+    ("adm", "202301", "n", None, "3"),
+]
+
+
+def test_category_options_are_the_age_groups(dhis2, server):
+    rows = [*BY_AGE, ("flu", "202301", "n", None, "20")]
+    server.on("/api/analytics.json", by_category(rows, {"u5": "<5y", "o5": "5y+"}))
+    found = dhis2(
+        cases={"den": "Dengue", "flu": "Influenza"}, admissions={"adm": "Dengue"}, columns={"age": "age"}
+    )
+    january = found.cases[found.cases["start"] == "2023-01-01"].set_index("disease")
+    assert january["cases"].to_dict() == {"Dengue": 13, "Influenza": 20}
+    assert january["admissions"]["Dengue"] == 3
+    assert found.groups.set_index(["disease", "age_group"])["cases"].to_dict() == {
+        ("Dengue", "<5y"): 9,
+        ("Dengue", "5y+"): 4,
+    }
+
+
+@pytest.mark.parametrize(
+    ("names", "problem"), [(["<5y", "0-14y"], "overlap"), (["Fixed", "Outreach"], "is an age or a sex")]
+)
+def test_a_category_that_gives_no_age_groups_is_refused(dhis2, server, names, problem):
+    server.on("/api/analytics.json", by_category(BY_AGE, dict(zip(["u5", "o5"], names, strict=True))))
+    with pytest.raises(SourceError, match=problem):
+        dhis2(columns={"age": "age"})

@@ -17,6 +17,7 @@ from etl.settings import DataSections
 from etl.source import Context
 from forecasting.data.archive import Archive
 from forecasting.data.interpretation import Interpretation
+from forecasting.data.reports import BESIDE_CASES
 from forecasting.data.run_days import Timetable
 from warehouse.archive.datasets import CASES, DRIVERS, JUDGEMENTS, REPORTS, typed
 from warehouse.migrations import migrate
@@ -112,7 +113,10 @@ def table(*parts):
 
 def archive_of(cases, drivers=(), lags=None, **interpretation):
     """From a long table of months, as one source has it. It needs no store."""
-    defaults = {"deaths": np.nan, "population": np.nan, "estimated": False, "incomplete": False}
+    defaults = dict.fromkeys([*BESIDE_CASES, "population"], np.nan) | {
+        "estimated": False,
+        "incomplete": False,
+    }
     defaults |= {"source": "cases", "step": "month", "reported": pd.NaT, "form": "count"}
     reports = cases.assign(**{name: value for name, value in defaults.items() if name not in cases})
     if "start" not in reports:

@@ -28,10 +28,15 @@ class Dataset:
 
 _COUNTS = *MEASURES, "population", "estimated", "incomplete", "source"
 _VARIABLE = "region", "variable"
+GROUP = ["age_group", "sex"]
 
 # What the sources give, under their own names.
 REPORTS = Dataset("private.reports", ROLES, tuple(PERIOD), _COUNTS)
 RESIDENTS = Dataset("private.residents", ("region",), ("month",), ("population", "source"))
+GROUP_RESIDENTS = Dataset("private.group_residents", ("region",), (*GROUP, "month"), ("population", "source"))
+CASE_GROUPS = Dataset(
+    "history.case_groups", ("member",), ("month", *GROUP), ("cases", "deaths", "population")
+)
 DRIVERS = Dataset("history.drivers", _VARIABLE, ("month",), ("value", "kind", "unit", "source"))
 DAILY_DRIVERS = Dataset("history.daily_drivers", _VARIABLE, ("day",), ("value", "source"))
 
@@ -47,12 +52,17 @@ POPULATION = Dataset("history.population", ("region",), ("month",), ("population
 PLACES = Dataset("history.places", ("region",), (), ("code", "level", "parent"))
 SERIES = Dataset("history.series", ROLES, (), ("series_id", "restated_at", "members", "retired"))
 SERVED = Dataset("history.served_regions", ("address", "region"), (), ("own",))
+HOLDINGS = Dataset("history.holdings", ROLES, ("member", "since"), ("until", "scheme"))
+GROUPS = Dataset("history.groups", ("scheme", *GROUP), (), ("age_from", "since", "until"))
+GROUP_POPULATION = Dataset("history.group_population", ("region", *GROUP), ("month",), ("population",))
 
 Stored = dict[Dataset, pd.DataFrame]  # each frame has its dataset's columns
 
 _TYPES = {
-    **dict.fromkeys([*MEASURES, "population", "value"], "float"),
-    **dict.fromkeys(["month", "day", "start", "reported"], "datetime64[us]"),
+    **dict.fromkeys([*MEASURES, "population", "value", "age_from"], "float"),
+    "member": "int64",
+    **dict.fromkeys([*GROUP, "scheme"], "str"),
+    **dict.fromkeys(["month", "day", "start", "reported", "since", "until"], "datetime64[us]"),
     **dict.fromkeys([*ROLES, "variable", "address", "source", "step", "form", "code", "parent"], "str"),
     **dict.fromkeys(["estimated", "incomplete", "withdrawn"], "bool"),
 }

@@ -16,6 +16,7 @@ from forecasting.data.snapshot import Identity, newest_month
 from warehouse.archive.datasets import (
     DAILY_DRIVERS,
     DRIVERS,
+    GROUP_RESIDENTS,
     PLACES,
     REPORTS,
     SERIES,
@@ -60,6 +61,10 @@ def read_stored(store: Store, dataset: Dataset, load: int) -> pd.DataFrame:
     with store.connect() as connection:
         latest = connection.sql(f"from {dataset.table}_at({load:d})").select(*dataset.columns)
         return typed(latest.to_arrow_table().to_pandas(date_as_object=False))
+
+
+def read_group_residents(store: Store, load: int) -> pd.DataFrame:
+    return _frame(store, "group_residents", load=load) if load else no_rows(GROUP_RESIDENTS)
 
 
 def read_interpretation(store: Store, load: int) -> Interpretation | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from forecasting.alerts.late import LateSignal
+from forecasting.alerts.shares import MONTHS_BACK
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from forecasting.models.base import ENSEMBLE
@@ -72,6 +73,7 @@ class Facts:
     paths: Paths | None = None  # None if the month's forecasts were stored without any
     nowcasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     weeks: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `latest_weeks` gives them
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # in the months that shares are held against
 
     def __post_init__(self) -> None:
         # Whatever keeps a series' forecast from an audience keeps its paths from them too.
@@ -122,6 +124,8 @@ def read_facts(store: Store, edition: Edition, known: Snapshot, origins: Iterabl
     standing = list(fits.standing(store, load, run, origins, [ENSEMBLE]).values())
     assessed = assessments.latest(store, edition.month, edition.version)
     assessment = assessed.id if assessed else None
+    compared = [(edition.month - back).start_time.date() for back in MONTHS_BACK.tolist()]
+    by_group = store.value("has_groups", load=load)
     return Facts(
         snapshot=known.redrawn().alone(),
         version=edition.version,
@@ -139,6 +143,7 @@ def read_facts(store: Store, edition: Edition, known: Snapshot, origins: Iterabl
         units=read("units", load=load),
         nowcasts=nowcasts.read_table(store, edition.month, edition.version, load).drop(columns="quantiles"),
         weeks=latest_weeks(known.weeks, known.panel.series),
+        groups=read("groups", load=load, month=month, months=compared) if by_group else pd.DataFrame(),
     )
 
 

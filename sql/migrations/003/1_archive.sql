@@ -4,8 +4,6 @@
 create table private.reports (
     region varchar not null,  -- with its parents and its code, where the source gives them
     disease varchar not null,
-    age_group varchar not null default '',  -- empty for all ages, as `sex` is for both
-    sex varchar not null default '',
     start date not null,
     step varchar not null,  -- day, week or month
     reported date,
@@ -49,6 +47,9 @@ select *, false as incomplete, false as estimated from finer
 order by load_id, region, disease, start;
 
 drop table private.finer_counts;
+
+alter table history.cases add column admissions bigint;
+alter table history.cases add column tests bigint;
 
 -- The figures of population, under the names that their sources used.
 create table private.residents as
