@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -23,7 +24,7 @@ def score_panels(work: Path, added: tuple[str, ...] = (), source: Path | None = 
     rows, rises = [], []
     for panel, origins in ORIGINS.items():
         settings = f"\n[forecast]\nmodels = {json.dumps(members)}\n" if added else ""
-        _backtest(work / panel, FOLDER / "panels" / f"{panel}.csv", origins, settings, source)
+        backtest(work / panel, FOLDER / "panels" / f"{panel}.csv", origins, settings, source)
         tasks, naive = SCORER["read_tasks"](FOLDER, panel)
         for model in *members, "ensemble":
             quantiles = stored_quantiles(work / panel, model, tasks)
@@ -46,13 +47,18 @@ def score_noise(work: Path) -> None:
     cases.to_csv(work / "noise.csv", index=False)
     tasks, naive = SCORER["read_tasks"](FOLDER, "china")
     for name, file in ("china", FOLDER / "panels/china.csv"), ("noise", work / "noise.csv"):
-        _backtest(work / name, file, ORIGINS["china"])
+        backtest(work / name, file, ORIGINS["china"])
         score = SCORER["summarise"](tasks, naive, stored_quantiles(work / name, "ensemble", tasks))
         print(f"{name}: log WIS {score['log_wis']:.4f}")
     casecast_in_turn([[stage, "-w", work / "noise"] for stage in ("forecast", "publish")])
     helped = "count(distinct disease) filter (helped or kind_verdict = 'helped') as told_helped"
     query = f"select count(distinct disease) as diseases, {helped} from driver_skill"
     print(casecast("sql", "-w", work / "noise", query))
+
+
+def read(workspace: Path, query: str) -> pd.DataFrame:
+    with duckdb.connect(workspace / "warehouse.duckdb", read_only=True) as connection:
+        return connection.sql(query).df()
 
 
 def stored_quantiles(workspace: Path, model: str, tasks: pd.DataFrame) -> np.ndarray:
@@ -82,11 +88,16 @@ def summarise(rows: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
     return table.join(rows[rows["common"]].groupby(by)[[*COVERAGE, "above80"]].mean()).round(3)
 
 
-def _backtest(
-    workspace: Path, cases: Path, origins: list[str], settings: str = "", source: Path | None = None
+def backtest(
+    workspace: Path,
+    cases: Path,
+    origins: list[str],
+    settings: str = "",
+    source: Path | None = None,
+    answers: Sequence[str] = (),
 ) -> None:
     (workspace / "casecast.toml").unlink(missing_ok=True)
-    casecast_in_turn([["init", workspace, "--cases", cases]], source)
+    casecast_in_turn([["init", workspace, "--cases", cases, *(f"--set={one}" for one in answers)]], source)
     with (workspace / "casecast.toml").open("a") as file:
         file.write(settings)
     casecast_in_turn([["backtest", "-w", workspace, "--origins", ",".join(origins)]], source)

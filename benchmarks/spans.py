@@ -13,9 +13,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-import duckdb
 import numpy as np
 import pandas as pd
+from accuracy import read
 from harness import SHARED, casecast
 
 from casecast.stages.monthly import run_month
@@ -49,11 +49,6 @@ def backtests(work: Path, settings: str = "") -> Iterator[tuple[str, Path]]:
             file.write(settings)
         casecast("backtest", "-w", work / panel, "--origins", ",".join(origins))
         yield panel, work / panel
-
-
-def read(folder: Path, query: str) -> pd.DataFrame:
-    with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as connection:
-        return connection.sql(query).df()
 
 
 def score(observed: np.ndarray, quantiles: np.ndarray) -> dict[str, np.ndarray]:

@@ -42,6 +42,7 @@ def age_names(
     They take single ages, and the source's own groups too if they were asked for or if most ages are single.
     """
     read = _closed({text: ages for text in texts if not is_total(text) and (ages := ages_in(text, unit))})
+    read = _with_open_end(read)
     own = {ages[:2]: text for text, ages in reversed(read.items()) if not ages.single}
     groups = [age_group(low, stop) for low, stop in pairwise([*(lowest or AGE_GROUPS), OLDEST])]
     regroups = bool(lowest) or 2 * len(own) <= len({ages[:2] for ages in read.values()})
@@ -79,6 +80,14 @@ def _closed(read: dict[str, Ages]) -> dict[str, Ages]:
         else ages
         for text, ages in read.items()
     }
+
+
+def _with_open_end(read: dict[str, Ages]) -> dict[str, Ages]:
+    """After several ranges, a last age that stands alone has lost its plus sign."""
+    singles, ranges = ([text for text in read if read[text].single == kind] for kind in (True, False))
+    if len(singles) != 1 or len(ranges) < 2 or read[singles[0]].low != max(read[one].stop for one in ranges):
+        return read
+    return read | {singles[0]: Ages(read[singles[0]].low, OLDEST, OLDEST)}
 
 
 def sex_names(

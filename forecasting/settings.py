@@ -20,7 +20,7 @@ class ForecastSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     horizon: int = Field(12, ge=1, le=36, strict=True)
-    models: ModelNames = ("neural_pooled",)
+    models: ModelNames = ("neural_pooled", "seasonal_pooled")
     by_disease: dict[str, ModelNames] = {}
     compare: tuple[str, ...] = ()
     workers: int | None = Field(None, ge=1, strict=True)

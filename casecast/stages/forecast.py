@@ -12,6 +12,7 @@ from casecast.stages.engine import engine_for
 from casecast.stages.nowcasting import store_nowcasts, store_past_nowcasts
 from casecast.stages.review import review
 from forecasting.data.names import listed
+from forecasting.data.surroundings import later_months
 from forecasting.engine.cache import StoredFits
 from forecasting.engine.engine import Engine
 from forecasting.engine.identity import digest
@@ -53,6 +54,8 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     made = {key: stored[key] for key in selected}
     count = sum(key.model == ENSEMBLE and fit.status == "ok" for key, fit in made.items())
     say(f"Forecasts from {origin} for {count:,} series; {new:,} new fits, past origins included.")
+    if issuing and not stands and (unused := later_months(archive.drivers, origin)):
+        say(unused)
     report_failures(made)
     if not count:
         raise CommandError(f"No series could be forecast from {origin}, so the month is not issued.")

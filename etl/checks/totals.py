@@ -136,14 +136,16 @@ def _unnamed_whole(table: pd.DataFrame) -> list[str]:
     sums = sums[sums[:, -1] >= 2 * FEWEST_CASES]
     if len(sums) < _FEWEST_MONTHS:
         return []
+    found = []
     for levels in 2, 3, 4:
         # Each total has two parts at least, on every level below it.
         largest, every = sums[:, : table.shape[1] // (2 * levels - 1)], sums[:, -1:]
         # Many sets could fit by chance, so they must fit more closely than one name.
         room = np.where(np.arange(largest.shape[1]) == 0, 0.02, 0.002) * every
         if (fits := (np.abs(every - levels * largest) <= room).mean(axis=0) >= 1 - MOST_OFF).any():
-            return list(table.columns[: fits.argmax() + 1])
-    return []
+            found.append(list(table.columns[: fits.argmax() + 1]))
+    # Two totals of nearly everything are also half of four levels.
+    return min(found, key=len, default=[])
 
 
 def _exceed(parts: pd.DataFrame, total: pd.Series) -> pd.Series:
@@ -166,13 +168,13 @@ def _subtotals(parts: pd.DataFrame, total: pd.Series, whole: list[str]) -> Itera
     def close(summed: pd.Series, share: float = 2 * (1 - WHOLE)) -> bool:
         return bool((summed - total).abs().sum() <= share * total[summed.notna()].sum())
 
-    # Subtotals often share a word, such as `Zone`, or the form of a code before their names, and together
-    # make the total wherever they are given.
+    # Subtotals often share a word, such as `Zone`, or the form of a code, and together make the total
+    # wherever they are given.
     families = defaultdict(list)
     for name in parts:
         own = Address.of(name).name
         opening = re.sub(r"\d", "0", re.split(r"[^\W\d]", own)[0])
-        for word in {opening, *filter(str.isalpha, plain(own).split())}:
+        for word in {opening, re.sub(r"\d", "0", own), *filter(str.isalpha, plain(own).split())}:
             families[word].append(name)
     alike = [own for own in families.values() if own[1:] and close(parts[own].sum(axis=1, min_count=1), 0.02)]
     known = {*parts.columns.intersection(whole), *parts.columns[parts.gt(total + FEW_CASES, axis=0).any()]}

@@ -37,7 +37,8 @@ class Layout:
     @property
     def spare(self) -> list[str]:
         """The other columns of numbers."""
-        return [h for h in free_figures(self.dated) if h not in self.values and not has_role(h)]
+        taken = *self.values, *self.table.columns("deaths")
+        return [h for h in free_figures(self.dated) if h not in taken and not has_role(h)]
 
     def names(self, role: str, default: str = "") -> pd.Series:
         """Each row's region, disease or variable, from the settings or its columns."""

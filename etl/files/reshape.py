@@ -87,6 +87,8 @@ def _stack_matches(table: Table) -> Table:
             unnamed = not (getattr(source, subject) or getattr(source.columns, subject) or subject in fields)
             named = words and not (means(words, "cases") or any(mentions(words, one) for one in _GROUPS))
             matched.setdefault(header, fields | ({subject: words} if unnamed and named else {}))
+    if patterned.intersection(_GROUPS):  # a group that the source has given up keeps a column of marks
+        matched = {header: fields for header, fields in matched.items() if is_numeric(table, header)}
     if not matched:
         raise NoTableError(str(table.error("no header fits `header_pattern`. Correct it.")))
     by_words = {plain(header): header for header in table.headers}

@@ -82,6 +82,10 @@ def prepare(found: Observations, source: Source, today: date, accepted: pd.Perio
     ended = periods[periods["step"].ne("month") | periods["start"].lt(this_month)]
     if months.empty and drivers.empty and (ended["cases"].any() or len(values)):
         raise _not_whole(periods if len(periods) else values, source)
+    if len(coming := drivers[drivers["month"] > this_month]):
+        notes.append(
+            f"Values dated up to {coming['month'].max():%Y-%m} were left out. No forecast uses future months."
+        )
     days = values[values["step"].eq("day") & values["start"].lt(pd.Timestamp(today))]
     residents = _typed(found.population, POPULATION_COLUMNS).dropna().sort_values("start")
     rows = {

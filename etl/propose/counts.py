@@ -320,6 +320,10 @@ def _counts_beside(dated: Dated, header: str, role: str, cases: str) -> bool:
     profile = dated.table.profile
     if header == cases or not names_beside(header, role, cases) or profile[header].holds != "counts":
         return False
+    if mentions(header, "occupancy") and dated.step.eq("day").any():  # it may count the beds in use
+        return False
+    if _keeps_rising(dated, cases) != _keeps_rising(dated, header):
+        return False
     fewer = profile[header].numbers < profile[cases].numbers
     return (role != "tests" or fewer.mean() <= 1 - WHOLE) and _goes_with(dated, header, cases)
 

@@ -12,11 +12,12 @@ from forecasting.alerts.settings import SignalSections
 from forecasting.alerts.signals import chances, signals
 from forecasting.alerts.table import alert_table
 from forecasting.data.snapshot import Snapshot
-from forecasting.drivers.skill import driver_skill
+from forecasting.drivers.causes import driver_values
+from forecasting.drivers.skill import driver_skill, influence_of
 from forecasting.engine.fits import FitKey
 from forecasting.ensemble.members import MemberForecast
 from forecasting.paths.drawing import Paths
-from forecasting.quantiles import LEVELS
+from forecasting.quantiles import LEVELS, MEDIAN
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Assessment:
     signals: pd.DataFrame
     thresholds: pd.DataFrame
     driver_skill: pd.DataFrame
+    driver_values: pd.DataFrame
 
     @property
     def key(self) -> str:
@@ -49,9 +51,12 @@ def assess_month(
             coming[row, : len(quantiles[series])] = quantiles[series]
     variables = {driver.name for driver in known.drivers}
     offered = {key.series.disease for key, one in forecasts.items() if variables & one.contributions.keys()}
+    influence = influence_of(known) if offered else None
+    sizes = {series: own[0, MEDIAN] for series, own in quantiles.items()}
     return Assessment(
         alert_table(levels, settings.known, paths),
         signals(levels),
         chances(levels, coming),
-        driver_skill(known, offered),
+        driver_skill(known, offered, influence),
+        driver_values(known, influence, snapshot.hierarchy, sizes) if influence else pd.DataFrame(),
     )

@@ -29,6 +29,7 @@ _WORDS = {
     " ": "aged?|ages|old|of|from|edad|de|von|tu|_",
 }
 _AGE = r"(\d{1,3}(?:[.,]\d+)?) ?([^\d\s<>≤≥-]*)"
+_INTERVAL = r"([\[(])(\d{1,3}) ?[,;] ?(\d{1,3}|\+?inf) ?([\])\[])"
 _SHAPES = {
     "single": _AGE,
     "range": f"{_AGE} ?- ?{_AGE}",
@@ -84,6 +85,14 @@ def unit_of(text: str) -> float | None:
 @lru_cache(maxsize=1 << 14)
 def ages_in(text: str, unit: float = 1.0) -> Ages | None:
     """None unless every word is understood. `unit` is that of a bare number."""
+    if interval := re.fullmatch(_INTERVAL, fold(text)):
+        # As R and pandas write them: a round bracket leaves its end out.
+        opening, low, high, closing = interval.groups()
+        first, last = (
+            int(low) + (opening == "("),
+            OLDEST if high.endswith("inf") else int(high) - (closing != "]"),
+        )
+        return ages_in(f"{first}-{last}", unit)
     signs = _as_signs(text)
     if decade := re.fullmatch(r"([1-9]0) ?(s|代|歳代)", signs):
         return Ages(int(decade[1]), int(decade[1]) + 10, int(decade[1]) + 9)

@@ -9,7 +9,7 @@ import pandas as pd
 from forecasting.data.counts import Counts
 from forecasting.data.hierarchy import TOTALS_SOURCE, Hierarchy, add, begun
 from forecasting.data.months import carried_forward, month_starts, months_of
-from forecasting.data.names import is_unknown
+from forecasting.data.names import is_unknown, listed
 from forecasting.data.naming import Naming
 from forecasting.data.panel import PARTS, RETIRED_AFTER_MONTHS, Driver, Series
 
@@ -107,6 +107,17 @@ def driver_sources(
     by_region = used.merge(served).groupby("region")["source"].unique().to_dict()
     national = list(used["source"][used["address"] == EVERY_REGION])
     return [frozenset([*national, *by_region.get(one.region, ())]) for one in series]
+
+
+def later_months(drivers: pd.DataFrame, origin: pd.Period) -> str:
+    """A sentence on the drivers' values after the origin; empty if there are none."""
+    if (later := drivers[drivers["month"] > origin.start_time]).empty:
+        return ""
+    names = listed(later["variable"].unique())
+    return (
+        f"The values of {names} after {origin}, up to {later['month'].max():%Y-%m}, are not used yet. A "
+        "forecast sees no driver later than its cases."
+    )
 
 
 def _days_by_region(rows: pd.DataFrame, served: pd.DataFrame, regions: pd.Index) -> dict[str, pd.Series]:

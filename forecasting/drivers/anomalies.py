@@ -9,7 +9,7 @@ from forecasting.pooled.averages import earlier, running_mean, running_sum, zero
 
 # Counted back from a driver's newest published month.
 SPANS = {"month 0": [0], "month 1": [1], "month 2": [2], "months 3-5": [3, 4, 5]}
-MONTHS_APART = sum(len(span) == 1 for span in SPANS.values())
+MEMORY = 0.95  # in a month's usual value, each year's weight as a share of the next one's
 MONTHS_FELT = sum(map(len, SPANS.values()))
 ROUNDING = 1e-4  # variation below this share of a driver's own movement is none
 
@@ -30,7 +30,7 @@ def _anomaly(values: np.ndarray) -> np.ndarray:
     known = np.isfinite(values)
     moved = values - values[np.arange(len(values)), known.argmax(axis=1), None]
     seen_before = running_sum(known, 1, every=12) > 1
-    anomaly = np.where(seen_before, moved - running_mean(moved, 0.95, every=12), np.nan)
+    anomaly = np.where(seen_before, moved - running_mean(moved, MEMORY, every=12), np.nan)
     # Without its slow part, a trend such as prices cannot stand in for the date.
     anomaly -= running_mean(anomaly, 0.94, 0, 6)
     spread = np.sqrt(running_mean(anomaly**2, 0.99))

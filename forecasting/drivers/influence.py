@@ -36,6 +36,15 @@ class Influence:
         values = felt(self._describer, self._drivers, examples.rows, examples.times)
         return values * self._heard[self._diseases[examples.rows], :, None]
 
+    def latest_effects(self, months_late: np.ndarray) -> np.ndarray:
+        """From each series' last count: by series, horizon up to STEPS, driver and span."""
+        rows = np.arange(len(months_late))
+        anomalies = felt(
+            self._describer, self._drivers, rows, len(self._describer.states.month) - 1 - months_late
+        )
+        steps = (months_late[:, None] + np.arange(STEPS)).clip(max=STEPS)
+        return self._slopes[self._diseases[:, None], steps] * anomalies[:, None]
+
     def effects(self, examples: Examples) -> dict[str, np.ndarray]:
         """By driver, example by step. They are added to a forecast, and so are their own SHAP values."""
         anomalies = self.anomalies(examples)

@@ -16,12 +16,16 @@ OF_KIND = [f"kind_{name}" for name in DriverVerdict._fields]
 COLUMNS = ["disease", "driver", "kind", "origins", "forecasts", *DriverVerdict._fields, *OF_KIND]
 
 
-def driver_skill(known: Panel, diseases: Collection[str]) -> pd.DataFrame:
+def influence_of(known: Panel) -> Influence:
+    return Influence(Describer(States.of(known, STEPS)), known.drivers)
+
+
+def driver_skill(known: Panel, diseases: Collection[str], influence: Influence | None = None) -> pd.DataFrame:
     """For each of these diseases, a row per variable and one for all together, whose driver is None."""
     rows: list[tuple[object, ...]] = []
     if known.drivers and diseases:
         names = np.unique([series.disease for series in known.series]).tolist()
-        for number, trial in Influence(Describer(States.of(known, STEPS)), known.drivers).trials.items():
+        for number, trial in (influence or influence_of(known)).trials.items():
             if (disease := names[number]) in diseases:
                 size = len(trial.origins), trial.forecasts
                 for driver, own in zip(known.drivers, trial.by_driver, strict=True):

@@ -42,6 +42,7 @@ class Fit:
     choice_key: str | None = None
     choice: Details = field(default_factory=dict)
     diagnostics: Details = field(default_factory=dict)
+    population: float = np.nan
 
     @classmethod
     def begin(cls, model: str, known: Panel, row: int) -> Self:
@@ -50,7 +51,8 @@ class Fit:
         changes = np.abs(cases[12:] - cases[:-12])
         naive_error = float(np.nanmean(changes)) if np.isfinite(changes).any() else np.nan
         when = known.origin, known.months[last]
-        return cls(model, known.series[row], *when, cases[last], np.nanmax(cases), naive_error)
+        counts = cases[last], np.nanmax(cases), naive_error
+        return cls(model, known.series[row], *when, *counts, population=known.population[row, last])
 
     @property
     def key(self) -> FitKey:
@@ -60,10 +62,16 @@ class Fit:
     def months_late(self) -> int:
         return self.origin.ordinal - self.last_observed.ordinal
 
+    @property
+    def most_cases(self) -> float:
+        """The population, unless the series has passed it, as one of visits may."""
+        return self.population if self.population > self.record_count + 1 else np.inf
+
     def counts(self, log_quantiles: np.ndarray) -> np.ndarray:
         """Quantiles of cases that are ordered, not negative, plausible and never all the same."""
+        limits = np.array([BENT_FROM_MULTIPLE, RECORD_MULTIPLE]) * (self.record_count + LEAST_RECORD)
         knee, ceiling = np.log1p(
-            np.array([BENT_FROM_MULTIPLE, RECORD_MULTIPLE]) * (self.record_count + LEAST_RECORD)
+            np.minimum(limits, [(self.record_count + self.most_cases) / 2, self.most_cases])
         )
         ordered = np.sort(log_quantiles, axis=-1)
         excess = np.maximum(ordered - knee, 0)

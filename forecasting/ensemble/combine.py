@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -10,15 +11,20 @@ from forecasting.data.panel import Panel, Series
 from forecasting.engine.fits import Fit, FitKey
 from forecasting.engine.origins import evidence_origins
 from forecasting.engine.tasks import LocalTask
+from forecasting.ensemble.calibration import calibrate, levels_with_cases, tempered
 from forecasting.ensemble.members import MemberForecast, gather_evidence, line_up
-from forecasting.ensemble.weighting import Kin, blend, calibrate, member_skill, normalise
+from forecasting.ensemble.weighting import Kin, blend, member_skill, normalise
 from forecasting.models.base import ENSEMBLE
 from forecasting.models.random_walk import RandomWalk
 from forecasting.quantiles import MEDIAN
 
 
 def combine(
-    known: Panel, horizon: int, forecasts: Mapping[FitKey, MemberForecast], failed: set[Series]
+    known: Panel,
+    horizon: int,
+    forecasts: Mapping[FitKey, MemberForecast],
+    failed: set[Series],
+    handicaps: Mapping[str, float] = MappingProxyType({}),
 ) -> list[Fit]:
     """One fit per series of `known`, from its members' forecasts at that origin and the earlier ones.
 
@@ -30,10 +36,11 @@ def combine(
     kin = Kin(diseases, known.is_total)
     if np.isfinite(current).any():
         evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, forecasts)
-        skill = member_skill(evidence, kin)
+        skill = member_skill(evidence, kin, [handicaps.get(name, 0.0) for name in names])
         weights = normalise(skill, current)
         past = blend(evidence.quantiles, normalise(skill, evidence.quantiles))
-        combined = calibrate(blend(current, weights), past, evidence.observed, kin)
+        combined = tempered(calibrate(blend(current, weights), past, evidence.observed, kin), known)
+        possible = levels_with_cases(known)
     fits = []
     for row, series in enumerate(known.series):
         fit = Fit.begin(ENSEMBLE, known, row)
@@ -43,7 +50,9 @@ def combine(
         if members:
             shares = {name: weights[row, :, names.index(name)] for name in members}
             choice = {"weights": {name: share.round(4) for name, share in shares.items()}}
-            fit = _explain(replace(fit, choice=choice), fit.counts(combined[row]), members, shares)
+            fit = _explain(
+                replace(fit, choice=choice), fit.counts(combined[row]) * possible[row], members, shares
+            )
         elif series in failed:
             fit = replace(fit, status="failed", message="No member gave a forecast.")
         else:

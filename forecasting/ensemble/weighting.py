@@ -1,13 +1,14 @@
-"""What past errors say of each member's weight, and of the width of the blend's intervals."""
+"""What past errors say of each member's weight."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from forecasting.ensemble.members import Evidence
-from forecasting.quantiles import LEVELS, MEDIAN, NORMAL, wis
+from forecasting.quantiles import wis
 
-# How many forecasts' worth of trust goes to the wider estimate: zero for the panel,
+# How many forecasts' worth of trust goes to the wider estimate: the member's handicap for the panel,
 # the panel's for a disease, and the disease's for a series.
 PRIOR_FORECASTS = (20.0, 150.0, 150.0)
 HORIZON_REACH = 3.0
@@ -20,15 +21,19 @@ class Kin(NamedTuple):
     is_total: np.ndarray
 
 
-def shrunk_mean(values: np.ndarray, scales: np.ndarray, kin: Kin) -> np.ndarray:
+def nearness(horizon: int) -> np.ndarray:
+    """Horizon by horizon: how much the errors of one say about another."""
+    horizons = np.arange(horizon)
+    return np.exp(-np.abs(horizons[:, None] - horizons) / HORIZON_REACH)
+
+
+def shrunk_mean(values: np.ndarray, scales: np.ndarray, kin: Kin, prior_mean: float) -> np.ndarray:
     """The sum of `values` over that of `scales`, by series and horizon. Both are origin, series, horizon."""
-    scored = np.isfinite(values)
-    horizons = np.arange(values.shape[-1])
-    near = np.exp(-np.abs(horizons[:, None] - horizons) / HORIZON_REACH)
+    scored, near = np.isfinite(values), nearness(values.shape[-1])
     sums = np.stack(
         [np.where(scored, x, 0).sum(axis=0) @ near for x in (values, scales, np.ones(values.shape))]
     )
-    estimate = np.zeros(values.shape[1:])
+    estimate = np.full(values.shape[1:], prior_mean)
     shared = sums * ~kin.is_total[:, None]
     groupings = np.zeros_like(kin.diseases), kin.diseases, np.arange(len(kin.diseases))
     for groups, evidence, prior in zip(groupings, (shared, shared, sums), PRIOR_FORECASTS, strict=True):
@@ -40,16 +45,20 @@ def shrunk_mean(values: np.ndarray, scales: np.ndarray, kin: Kin) -> np.ndarray:
     return estimate
 
 
-# A member whose loss is 10% above another's gets about half its weight.
-SHARPNESS = 7.0
+# A member whose loss is 5% above another's gets about half its weight.
+SHARPNESS = 14.0
 
 
-def member_skill(evidence: Evidence, kin: Kin) -> np.ndarray:
-    """Unnormalised weights by series, horizon and member; equal where there is no evidence."""
+def member_skill(evidence: Evidence, kin: Kin, handicaps: Sequence[float]) -> np.ndarray:
+    """Unnormalised weights by series, horizon and member. Without evidence, the handicaps decide."""
     loss = wis(evidence.observed[..., None], evidence.quantiles)
     scored = np.isfinite(loss)
     mean_loss = np.where(scored, loss, 0).sum(axis=-1) / np.maximum(scored.sum(axis=-1), 1)
-    excess = [shrunk_mean(loss[..., member] - mean_loss, mean_loss, kin) for member in range(loss.shape[-1])]
+    mean_loss[scored.sum(axis=-1) < 2] = np.nan  # a member alone shows nothing about the others
+    excess = [
+        shrunk_mean(loss[..., member] - mean_loss, mean_loss, kin, handicap)
+        for member, handicap in enumerate(handicaps)
+    ]
     return np.exp(-SHARPNESS * np.stack(excess, axis=-1))
 
 
@@ -62,19 +71,3 @@ def normalise(skill: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
 
 def blend(quantiles: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(quantiles) * weights[..., None]).sum(axis=-2)
-
-
-def calibrate(blended: np.ndarray, past: np.ndarray, observed: np.ndarray, kin: Kin) -> np.ndarray:
-    """Stretch each interval about the median. `past` holds the same blend at the earlier origins."""
-    stretch = np.ones(blended.shape)
-    # With small counts an interval covers more than its level, and says nothing about its width.
-    usable = np.isfinite(observed) & (past[..., MEDIAN] > np.log1p(5))
-    for low in range(MEDIAN):
-        high = len(LEVELS) - 1 - low
-        outside = (observed < past[..., low]) | (observed > past[..., high])
-        missed = np.where(usable, outside - 2 * LEVELS[low], np.nan)
-        rate = 2 * LEVELS[low] + shrunk_mean(missed, np.ones(missed.shape), kin)
-        factor = NORMAL[low] / np.interp(rate / 2, LEVELS, NORMAL).clip(max=-0.05)
-        stretch[..., low] = stretch[..., high] = factor.clip(0.7, 1.6)
-    median = blended[..., [MEDIAN]]
-    return median + (blended - median) * stretch

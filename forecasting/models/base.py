@@ -60,6 +60,11 @@ class Model(BaseModel, ABC):
         return False
 
     @property
+    def handicap(self) -> float:
+        """By what share its errors are taken to exceed the other members', until there is evidence."""
+        return 0.0
+
+    @property
     def weights_key(self) -> str:
         """A digest of the weights that ship with the model, if any do."""
         return ""

@@ -98,7 +98,8 @@ def _with_weeks(weeks: Weeks, logs: dict[int, np.ndarray], panel: Panel) -> dict
 def _explained(fit: Fit, logs: np.ndarray, carried: np.ndarray | None, by_weeks: bool) -> Fit:
     assert fit.quantiles is not None
     # The days seen may already have broken the record.
-    ceiling = RECORD_MULTIPLE * (max(fit.record_count, np.expm1(logs[0, 0])) + 1)
+    highest = max(fit.record_count, np.expm1(logs[0, 0])) + 1
+    ceiling = min(RECORD_MULTIPLE * highest, max(fit.most_cases, highest))
     quantiles = np.expm1(np.sort(logs, axis=-1).clip(0, np.log(ceiling))).round()
     parts = dict(fit.contributions)
     if carried is not None:

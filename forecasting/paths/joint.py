@@ -7,6 +7,7 @@ import numpy as np
 
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.data.snapshot import Snapshot
+from forecasting.drivers.sums import summed_contributions
 from forecasting.engine.fits import Fit, FitKey
 from forecasting.engine.origins import evidence_origins
 from forecasting.ensemble.members import MemberForecast, gather_evidence
@@ -59,7 +60,19 @@ def join(
             spans=forecast_spans(course),
             peak=forecast_peak(course),
         )
+    for series, recipe in recipes.items():
+        if plain := [joined[one] for one in recipe.parts if not recipes[one].parts]:
+            joined[series] = _explained_by_parts(joined[series], plain)
     return [joined.get(fit.series, fit) for fit in fits], paths
+
+
+def _explained_by_parts(total: Fit, parts: Sequence[Fit]) -> Fit:
+    assert total.quantiles is not None
+    of_places = any(one.series.region != total.series.region for one in parts)
+    own = [one.contributions for one in parts]
+    return replace(
+        total, contributions=summed_contributions(own, total.quantiles[:, MEDIAN], of_places=of_places)
+    )
 
 
 def _recipes(

@@ -11,6 +11,7 @@ from forecasting.paths.dependence import Dependence, chance_share, month_correla
 from forecasting.quantiles import LEVELS
 
 PATHS = 500
+PATHS_WITH_A_CASE = 2  # in any coming month. They lie beyond the highest level, which may be zero.
 # The path of each rank takes its value at this place among the 23 levels. The ranks on both sides of a
 # level take the level's own value, so that every definition of a sample's quantile gives it back.
 _SHARES = (np.arange(PATHS) + 0.5) / PATHS
@@ -60,7 +61,9 @@ class Sampler:
             np.sqrt(1 - chance) * scores + np.sqrt(chance) * self._noise(("chance", *series), months)[places]
         )
         cases = np.empty(scores.shape)
-        np.put_along_axis(cases, scores.argsort(axis=1), ordered_cases(quantiles), axis=1)
+        ordered = ordered_cases(quantiles)
+        ordered[horizons > 0, -PATHS_WITH_A_CASE:] = ordered[horizons > 0, -PATHS_WITH_A_CASE:].clip(1)
+        np.put_along_axis(cases, scores.argsort(axis=1), ordered, axis=1)
         return cases
 
     def lots(self, series: Series, *shape: int) -> np.ndarray:

@@ -31,6 +31,10 @@ def _shares(points: np.ndarray, knots: tuple[int, ...]) -> Tensor:
 _STEPS = np.arange(FURTHEST_STEP + 1)
 _BETWEEN_STEPS = _shares(_STEPS, STEP_KNOTS)
 _STEP_FEATURES = torch.cat([_BETWEEN_STEPS, torch.eye(12)[_STEPS % 12]], dim=1)
+# Step 13 shares its place in the year with step 1, and would take on its narrow range. So later steps get the
+# gaps of step 12, and these widen for half a year, as the errors of the benchmark's panels do.
+_FAR_FEATURES = torch.cat([_BETWEEN_STEPS, torch.eye(12)[_STEPS.clip(max=NEAR_STEPS) % 12]], dim=1)
+_FAR_WIDENING = torch.tensor(0.012 * (_STEPS - NEAR_STEPS).clip(0, 6), dtype=torch.float32)
 _BETWEEN_GAPS = _shares(np.arange(len(LEVELS) - 1), GAP_KNOTS).T
 # Gap by level: a normal distribution's gaps, added up outwards from the median.
 _BELOW = np.arange(len(LEVELS) - 1)[:, None] < np.arange(len(LEVELS))
@@ -75,9 +79,15 @@ def quantiles(weights: Weights, inputs: Inputs, *, learning: bool = False) -> Te
         state = state + layer(f"down{block}", nn.functional.dropout(inner, DROPOUT, learning))
     state = normed(state)
     shift, gain = layer("state", state)[:, None].chunk(2, dim=-1)
-    step = layer("step", torch.cat([_squashed(moving), step_context, _STEP_FEATURES[steps]], dim=-1))
-    out = layer("exit", silu(step + shift) * (1 + gain)).float()
-    gates, offset, gaps = out.split([moving.shape[-1], 1, len(GAP_KNOTS)], dim=-1)
+
+    def outputs(features: Tensor) -> tuple[Tensor, ...]:
+        step = layer("step", torch.cat([_squashed(moving), step_context, features[steps]], dim=-1))
+        out = layer("exit", silu(step + shift) * (1 + gain)).float()
+        return out.split([moving.shape[-1], 1, len(GAP_KNOTS)], dim=-1)
+
+    gates, offset, gaps = outputs(_STEP_FEATURES)
+    if not learning and steps.max() > NEAR_STEPS:
+        gaps = outputs(_FAR_FEATURES)[-1] + _FAR_WIDENING[steps][..., None]
     at_knots = (layer("fixed", state).unflatten(1, (len(STEP_KNOTS), -1)) * fixed[:, None]).sum(dim=-1) / 8
     with torch.autocast("cpu", enabled=False):
         # The first term is the season, which repeats unless the network says otherwise.

@@ -1,21 +1,22 @@
 """The outside variables in a bulletin's forecasts: their effects, their values and the evidence for them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from forecasting.data.hierarchy import ROLES
 from forecasting.data.panel import PARTS, Series
-from forecasting.drivers.anomalies import MONTHS_APART, MONTHS_FELT
+from forecasting.drivers.causes import of_sum
+from forecasting.drivers.sums import summed_contributions
 from reports.content.driver_names import variable_label
 from reports.content.scope import Scope
+from reports.masking.results import among
 
-YEARS_OF_USUAL, FEWEST_YEARS = 10, 3
-NOTABLE_SHARE = 0.25  # of the largest departure from the usual among them
 TWIN_CORRELATION, SERIES_CORRELATED = 0.98, 20
-VERDICTS = "helped", "not_shown", "worse"  # variables that share a label share the first that any has
+VERDICTS = "helped", "not_shown", "worse"
 
 
 class Proof(NamedTuple):
@@ -24,14 +25,11 @@ class Proof(NamedTuple):
 
 
 class DriverValue(NamedTuple):
-    month: pd.Period
-    value: float
-    usual: float  # the median of that month in earlier years
+    first_month: pd.Period
+    last_month: pd.Period
+    value: float  # their mean
+    usual: float
     unit: str
-
-    @property
-    def departure(self) -> float:
-        return self.value - self.usual
 
 
 class DriverEffects:
@@ -40,43 +38,60 @@ class DriverEffects:
         self._drivers = {driver.name: driver for driver in scope.snapshot.panel.drivers}
         outside = rows[~rows["driver"].isin(PARTS)]
         self.labels = self._labels(dict(zip(outside["driver"], outside["kind"], strict=True)))
-        # Columns: region, disease, horizon, driver, kind, contribution and label.
-        self.rows = outside.assign(label=outside["driver"].map(self.labels))
 
-    def proof(self, disease: str, label: str) -> Proof:
-        variables = (name for name, own in self.labels.items() if own == label)
-        return _best(self._proofs[disease, name] for name in variables if (disease, name) in self._proofs)
+    def outside(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Those of some contributions that are of outside variables, each with its `label`."""
+        rows = rows[~rows["driver"].isin(PARTS)]
+        return rows.assign(label=rows["driver"].map(self.labels))
 
-    def kind_proof(self, disease: str, kind: str) -> Proof:
-        """For all variables of the kind together."""
+    def contributions(self, members: Sequence[Series], medians: Mapping[int, float]) -> pd.DataFrame:
+        """Horizon, driver, kind and contribution, of one series or of a sum that has these medians."""
+        rows = self.scope.facts.contributions
+        rows = rows[among(rows, set(members)) & rows["horizon"].isin(medians)]
+        if len(members) == 1 or rows.empty:
+            return rows
+        table = rows.pivot(index=[*ROLES, "driver"], columns="horizon", values="contribution")
+        parts = [
+            dict(zip(own.index.get_level_values("driver"), own.to_numpy(), strict=True))
+            for _, own in table.groupby(list(ROLES))
+        ]
+        if len(parts) < len(members):
+            return rows[:0]
+        summed = summed_contributions(parts, table.columns.map(medians).to_numpy(float), of_places=True)
+        found = (
+            pd.DataFrame(summed, table.columns)
+            .rename_axis(columns="driver")
+            .stack()
+            .reset_index(name="contribution")
+        )
+        return found.assign(kind=found["driver"].map(dict(zip(rows["driver"], rows["kind"], strict=True))))
+
+    def proof(self, disease: str, kind: str) -> Proof:
+        """The one verdict on a kind of data. A variable that helped keeps its say, and speaks for it."""
         rows = self.scope.facts.driver_skill
-        rows = rows[(rows["disease"] == disease) & (rows["kind"] == kind)].head(1)
-        return _best(map(Proof, rows["kind_verdict"], rows["kind_improvement"]))
+        rows = rows[(rows["disease"] == disease) & (rows["kind"] == kind)]
+        whole = _best(map(Proof, rows["kind_verdict"], rows["kind_improvement"]))
+        single = _best(map(Proof, rows["verdict"], rows["improvement"]))
+        outweighs = whole.verdict == "untested" or (single.verdict == "helped" != whole.verdict)
+        return single if outweighs else whole
 
-    def values(self, series: Series, variable: str) -> list[DriverValue]:
-        """The most unusual of the last months that the models could see; none without enough years."""
-        if variable not in self._drivers:
-            return []
-        snapshot = self.scope.snapshot
-        values, months = self._drivers[variable].values[snapshot.rows[series]], snapshot.panel.months
-        found = []
-        for column in np.flatnonzero(np.isfinite(values))[-MONTHS_FELT:]:
-            earlier = values[column::-12][1 : 1 + YEARS_OF_USUAL]
-            if months[column] > self.scope.month - 12 and np.isfinite(earlier).sum() >= FEWEST_YEARS:
-                unit = self._units.get(variable, "")
-                found.append(DriverValue(months[column], values[column], float(np.nanmedian(earlier)), unit))
-        older, recent = found[:-MONTHS_APART], _telling(found[-MONTHS_APART:])
-        # The model takes the older months together. Which it heeded is not known, so both are told.
-        if older and all(
-            abs(np.mean([one.departure for one in older])) > abs(one.departure) for one in recent
-        ):
-            return [max(older, key=lambda one: abs(one.departure)), *recent]
-        return recent
-
-    @cached_property
-    def _proofs(self) -> dict[tuple[str, str], Proof]:
-        rows = self.scope.facts.driver_skill.drop_duplicates(["disease", "driver"])
-        return {(row.disease, row.driver): Proof(row.verdict, row.improvement) for row in rows.itertuples()}
+    def value(
+        self, members: Sequence[Series], variable: str, horizon: int, effect: float
+    ) -> DriverValue | None:
+        """Of the months that did most to give this effect."""
+        rows = self.scope.facts.driver_values
+        if rows.empty:
+            return None
+        rows = rows[(rows["driver"] == variable) & (rows["horizon"] == horizon)]
+        sizes = {one: self.scope.coming[one][0].median for one in members if one in self.scope.coming}
+        spans = of_sum(rows[among(rows, sizes)], sizes)
+        if not (pulls := spans["effect"] * effect).gt(0).any():
+            return None
+        row = spans.loc[pulls.idxmax()]
+        months = (pd.Period(row[name], "M") for name in ("first_month", "last_month"))
+        return DriverValue(
+            next(months), next(months), row["value"], row["usual"], self._units.get(variable, "")
+        )
 
     @cached_property
     def _units(self) -> dict[str, str]:
@@ -96,15 +111,6 @@ class DriverEffects:
             twin = next((one for one in twins if alike.at[one, name]), None)
             labels[name] = labels[twin] if twin else variable_label(self.scope.words, name, kind)
         return labels
-
-
-def _telling(months: list[DriverValue]) -> list[DriverValue]:
-    """Where they lie on both sides of the usual, one alone could seem to have the opposite effect."""
-    largest = max((abs(one.departure) for one in months), default=0)
-    notable = [one for one in months if abs(one.departure) >= NOTABLE_SHARE * largest]
-    if len({one.departure > 0 for one in notable}) > 1:
-        return notable
-    return [one for one in months if abs(one.departure) == largest][-1:]
 
 
 def _best(proofs: Iterable[Proof]) -> Proof:

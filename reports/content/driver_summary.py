@@ -20,7 +20,7 @@ class SummaryRow:
     driver: str
     effect: str  # on the regions together
     regions: str  # the range of its effects in single regions
-    evidence: str
+    evidence: str  # for the whole kind, in its first row
 
 
 def driver_summaries(
@@ -32,7 +32,7 @@ def driver_summaries(
         for series, coming in scope.coming.items()
         if series in scope.counts.across_regions.get(series.disease, ()) and coming[0].median >= FEWEST_CASES
     }
-    rows = effects.rows[effects.rows["horizon"] == 1]
+    rows = effects.outside(scope.facts.contributions.query("horizon == 1"))
     rows = rows.assign(median=[medians.get(key) for key in map(Series, rows["region"], rows["disease"])])
     groups = dict(list(rows.dropna(subset="median").groupby("disease")))
     return {
@@ -42,27 +42,28 @@ def driver_summaries(
 
 def _summary(scope: Scope, effects: DriverEffects, disease: str, rows: pd.DataFrame) -> list[SummaryRow]:
     words, medians = scope.words, rows.groupby("region")["median"].first().astype(float)
+    members = [Series(region, disease) for region in medians.index]
+    of_sum = (
+        effects.outside(effects.contributions(members, {1: medians.sum()}))
+        .groupby("label")["contribution"]
+        .sum()
+    )
     summary = _own_counts(scope, disease, medians * np.exp(-rows.groupby("region")["contribution"].sum()))
     for kind in (kind for kind in KINDS if (rows["kind"] == kind).any()):
         wide = rows[rows["kind"] == kind].pivot_table("contribution", "region", "label", "sum")
         wide = wide.reindex(medians.index).fillna(0)
         largest = wide.abs().max().sort_values(ascending=False)
-        for label in largest.index[largest >= SMALLEST_NAMED]:
-            together = medians.sum() / (medians * np.exp(-wide[label])).sum() - 1
-            evidence = _evidence(scope, *effects.proof(disease, label))
-            spread = _between(scope, np.expm1(wide[label]))
-            summary.append(
-                SummaryRow(kind_label(words, kind), label, words.signed(together), spread, evidence)
-            )
+        lines = [
+            (label, words.signed(np.expm1(of_sum[label])), _between(scope, np.expm1(wide[label])))
+            for label in largest.index[largest >= SMALLEST_NAMED]
+        ]
         if slight := list(largest.index[largest < SMALLEST_NAMED]):
-            evidence = (
-                _evidence(scope, *effects.kind_proof(disease, kind)) if len(slight) == len(largest) else ""
-            )
-            summary.append(
-                SummaryRow(
-                    kind_label(words, kind), words.join(slight, 3), f"<{words.percent(0.01)}", "", evidence
-                )
-            )
+            lines.append((words.join(slight, 3), f"<{words.percent(0.01)}", ""))
+        evidence = _evidence(scope, *effects.proof(disease, kind))
+        summary += (
+            SummaryRow(kind_label(words, kind), *line, "" if place else evidence)
+            for place, line in enumerate(lines)
+        )
     return summary
 
 

@@ -8,8 +8,10 @@ from reports.content.caseload import Caseload
 from reports.content.events import Event
 from reports.content.expected import latest_count
 from reports.content.findings import Finding
+from reports.content.people import who
 from reports.content.reasons import if_complete, level_name, reason_name, verify_first, why
 from reports.content.scope import Scope
+from reports.content.severity import severity
 from reports.content.story import describe
 
 REGIONS_NAMED = 3
@@ -82,6 +84,16 @@ def account(scope: Scope, event: Event, left_out: Collection[str] = ()) -> str:
         words.say("{name}: {text}", name=region, text=text),
     ]
     return words.paragraph(parts)
+
+
+def people(scope: Scope, event: Event) -> str:
+    """Who is ill and how badly: in the places on alert, unless their sum with the others is on alert too."""
+    words, local = scope.words, len(event.places) > 1 and event.level < Level.ALERT
+    caseload = scope.caseload([place.series for place in event.places]) if local else told(scope, event)
+    # Beside an alert by deaths, the ages of the cases would be taken for those of the dead.
+    ages = "" if event.reasons == {"deaths"} else who(scope, caseload)
+    text = words.paragraph([ages, *severity(scope, caseload, brief=True)])
+    return words.say("Where it is on alert, {text}", text=words.inside(text)) if local and text else text
 
 
 def in_all(scope: Scope, whole: Caseload, *, brief: bool = False) -> str:

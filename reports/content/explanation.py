@@ -1,6 +1,6 @@
-"""One series' forecast as steps in cases from a level that the reader knows, and its drivers in sentences."""
+"""A forecast as steps in cases from a level that the reader knows, and its drivers in sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ from reports.content.driver_effects import DriverEffects, DriverValue
 from reports.content.driver_names import kind_label
 from reports.content.scope import Scope
 from reports.language import Words, figures_for, rounded
-from reports.masking.audience import rows_of
 
 # On the log scale, so about 1% and 2%. Less than the first does not show in two significant figures.
 SMALLEST_NAMED, SMALLEST_TOLD = 0.01, 0.02
@@ -31,14 +30,14 @@ class Explanation:
     text: str
 
 
-def explain(scope: Scope, effects: DriverEffects, series: Series) -> Explanation | None:
-    words, parts = scope.words, rows_of(scope.facts.contributions, series)
-    soon = {row.month.ordinal - scope.month.ordinal: row.median for row in scope.coming.get(series, [])}
+def explain(scope: Scope, effects: DriverEffects, members: Sequence[Series]) -> Explanation | None:
+    words, coming = scope.words, scope.forecast(members)
+    soon = {row.month.ordinal - scope.month.ordinal: row.median for row in coming}
+    parts = effects.contributions(members, soon)
     printed = parts["horizon"].map(soon) >= FEWEST_CASES
     if parts.loc[printed, "driver"].isin(UNEXPLAINED).all():  # as when no member has an explainer
         return None
-    outside = rows_of(effects.rows, series)
-    outside = outside[outside["horizon"].map(soon) >= FEWEST_CASES]
+    outside = effects.outside(parts[printed])
     by_label = outside.groupby(["label", "horizon"])["contribution"].sum()
     own = parts[parts["horizon"] == 1].set_index("driver")["contribution"]
     named = {label: own[part] for part, label in _other_parts(words).items() if part in own}
@@ -46,10 +45,10 @@ def explain(scope: Scope, effects: DriverEffects, series: Series) -> Explanation
     steps = in_cases(
         {label: effect for label, effect in named.items() if abs(effect) >= SMALLEST_NAMED}, soon[1]
     )
-    start_label, start, rest_label = _start(scope, series)
-    forecast = rounded(soon[1], figures_for(scope.coming[series][0]))
+    start_label, start, rest_label = _start(scope, members)
+    forecast = rounded(soon[1], figures_for(coming[0]))
     steps = {rest_label: forecast - start - sum(steps.values())} | steps
-    text = words.paragraph(_stories(scope, effects, series, outside, by_label))
+    text = words.paragraph(_stories(scope, effects, members, outside, by_label))
     return Explanation(start_label, start, [step for step in steps.items() if step[1]], forecast, text)
 
 
@@ -69,19 +68,23 @@ def _other_parts(words: Words) -> dict[str, str]:
     }
 
 
-def _start(scope: Scope, series: Series) -> tuple[str, int, str]:
+def _start(scope: Scope, members: Sequence[Series]) -> tuple[str, int, str]:
     """The level's name, the level, and the name of the step that the series' own counts make from it."""
-    words, caseload = scope.words, scope.caseload([series])
+    words, caseload = scope.words, scope.caseload(members)
     if usual := caseload.usual(1):
         label = words.say("A usual {month}", month=words.month_name(scope.month + 1))
         return label, round(usual.middle), words.say("This year’s level")
-    history = scope.counts.history(series).dropna()
+    history = pd.Series(caseload.past.sums, scope.counts.months).dropna()
     label = words.say("Cases in {month}", month=words.month_name(history.index[-1]))
     return label, round(history.iloc[-1]), words.say("Season and trend")
 
 
 def _stories(
-    scope: Scope, effects: DriverEffects, series: Series, outside: pd.DataFrame, by_label: pd.Series
+    scope: Scope,
+    effects: DriverEffects,
+    members: Sequence[Series],
+    outside: pd.DataFrame,
+    by_label: pd.Series,
 ) -> Iterator[str]:
     """Each driver's effect on next month, or else on the first printed month that it moves."""
     words, told, slight = scope.words, dict[str, tuple[int, float]](), []
@@ -92,51 +95,47 @@ def _stories(
             slight.append(label)
     for label, (horizon, effect) in sorted(told.items(), key=lambda item: -abs(item[1][1])):
         own = outside[(outside["label"] == label) & (outside["horizon"] == horizon)]
-        values = effects.values(series, own.loc[own["contribution"].abs().idxmax(), "driver"])
-        yield _story(words, label, values, words.month_name(scope.month + horizon), effect)
+        cause = effects.value(
+            members, own.loc[(own["contribution"] * effect).idxmax(), "driver"], horizon, effect
+        )
+        yield _story(words, label, cause, words.month_name(scope.month + horizon), effect)
     if slight := [label for label in dict.fromkeys(slight) if label not in told]:
         yield words.say(
             "Moving these forecasts by under 2% each: {names}.", names=words.join(map(words.inside, slight))
         )
     if told or slight:
         kinds = outside.loc[outside["label"].isin([*told, *slight]), "kind"].unique()
-        yield from _evidence(words, effects, series.disease, [*told, *slight], list(kinds))
+        yield from _evidence(words, effects, members[0].disease, list(kinds))
     elif len(outside):
         yield words.say("No outside data moves these forecasts by as much as 1%.")
 
 
-def _story(words: Words, label: str, values: list[DriverValue], month: str, effect: float) -> str:
+def _story(words: Words, label: str, cause: DriverValue | None, month: str, effect: float) -> str:
     size = words.percent(np.expm1(effect))
     if effect > 0:
         moves = words.say("raises the forecast for {month} by about {size}", month=month, size=size)
     else:
         moves = words.say("lowers the forecast for {month} by about {size}", month=month, size=size)
-    if not values:
+    if not cause:
         return words.say("{driver}: {effect}.", driver=label, effect=moves)
-    level, unit = max(abs(one.usual) for one in values), SYMBOLS.get(values[0].unit, values[0].unit)
-    decimals = 0 if level >= 100 else 1 if level >= 1 else 2
-    now, usual = (
-        f"{words.join(words.number(number, decimals) for number in numbers)} {unit}".strip()
-        for numbers in ([one.value for one in values], [one.usual for one in values])
-    )
+    decimals = 0 if abs(cause.usual) >= 100 else 1 if abs(cause.usual) >= 1 else 2
+    unit = SYMBOLS.get(cause.unit, cause.unit)
+    now, usual = (f"{words.number(one, decimals)} {unit}".strip() for one in (cause.value, cause.usual))
+    first, last = map(words.month_name, (cause.first_month, cause.last_month))
     return words.say(
         "{driver}: {value} in {month}, against a usual {usual}; this {effect}.",
         driver=label,
         value=now,
-        month=words.join(words.month_name(one.month) for one in values),
+        month=last
+        if first == last
+        else words.say("the average month from {first} to {last}", first=first, last=last),
         usual=usual,
         effect=moves,
     )
 
 
-def _evidence(
-    words: Words, effects: DriverEffects, disease: str, labels: list[str], kinds: list[str]
-) -> Iterator[str]:
-    proofs = {words.inside(label): effects.proof(disease, label) for label in labels}
-    if all(proof.verdict != "helped" for proof in proofs.values()):
-        for kind in kinds:
-            if (together := effects.kind_proof(disease, kind)).verdict == "helped":
-                proofs[words.say("{kind} as a whole", kind=words.inside(kind_label(words, kind)))] = together
+def _evidence(words: Words, effects: DriverEffects, disease: str, kinds: list[str]) -> Iterator[str]:
+    proofs = {words.inside(kind_label(words, kind)): effects.proof(disease, kind) for kind in kinds}
     sentences = {
         "helped": words.say("Shown to improve this disease’s forecasts here: {names}.", names="{}"),
         "not_shown": words.say(

@@ -102,7 +102,7 @@ def in_focus(scope: Scope, caseload: Caseload, outlook: Prospects, effects: Driv
         has_threshold=any(row.method == "threshold" for row in coming),
         season=outlook.season(members),
         cautions=scope.words.paragraph(_cautions(scope, members, outlook)),
-        explanation=explain(scope, effects, series) if series else None,
+        explanation=explain(scope, effects, members),
         record=outlook.track.of(members),
     )
 

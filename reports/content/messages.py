@@ -14,11 +14,9 @@ from reports.content.expected import latest_count
 from reports.content.findings import Findings
 from reports.content.masked_signals import tell
 from reports.content.outlook import Prospects
-from reports.content.people import who
 from reports.content.reasons import reason_name
 from reports.content.record import over_the_year
 from reports.content.scope import Scope
-from reports.content.severity import severity
 from reports.editor import Edit, Topic
 
 FEWEST = 3
@@ -107,11 +105,10 @@ class _Editing:
             for edit in edits
             if edit.text and edit.region
         ]
-        name, caseload = event_story.subject(scope, event), event_story.told(scope, event)
-        people = [who(scope, caseload), *severity(scope, caseload, brief=True)]
+        name, people = event_story.subject(scope, event), event_story.people(scope, event)
         message = Message(
             words.say("{name}: {text}", name=name, text=words.inside(event_story.verdict(scope, event))),
-            words.paragraph([event_story.account(scope, event, dismissed), *people, *remarks]),
+            words.paragraph([event_story.account(scope, event, dismissed), people, *remarks]),
             event=event,
             verify=event_story.advice(scope, event),
             edited=bool(remarks),

@@ -52,7 +52,7 @@ def _foremost(scope: Scope, breakdown: Breakdown) -> str:
         rate = 1e5 * cases[group].sum() / breakdown.population[group].sum()
         printed = scope.at_least(words.rate(rate), bool(slack[group].any()))
         return words.say(
-            "The rate is highest in {who}: {cases}, or {rate} per 100,000.",
+            "The rate of cases is highest in {who}: {cases}, or {rate} per 100,000.",
             rate=printed,
             **_figures(scope, breakdown, group),
         )

@@ -23,7 +23,8 @@ def severity(scope: Scope, caseload: Caseload, *, brief: bool = False) -> Iterat
                 yield words.say("Deaths were {share}.", **values)
             else:
                 yield words.say("Admissions to hospital were {share}.", **values)
-    if (positive := scope.share(caseload, "cases", "tests")) and positive.now <= 1:
+    positive = scope.share(caseload, "cases", "tests")
+    if positive and positive.now <= 1 and caseload.now >= SMALLEST_SHOWN:
         yield from _testing(scope, caseload, positive, brief)
 
 
@@ -55,7 +56,7 @@ def _testing(scope: Scope, caseload: Caseload, positive: Share, brief: bool) -> 
         )
     more_tests = trend(positive.whole, positive.usual_whole) > 0
     more_positive = positive.now > (1 + TREND_SHARE) * positive.usual
-    if caseload.above_usual and (positive.direction > 0 or not more_tests) and more_positive:
+    if caseload.above_usual and positive.direction > 0 and more_positive:
         yield words.say("So more testing does not explain the rise.")
     elif caseload.above_usual and more_tests and not more_positive:
         yield words.say("So the rise may come from more testing.")

@@ -14,7 +14,7 @@ Part = TypeVar("Part", Facts, Backlog, Snapshot, Panel)
 
 # Nothing here gives a count away. Facts itself drops the `paths` of the forecasts that are withheld.
 SAFE: dict[type, str] = {
-    Facts: "version fits driver_skill sources units doubts follows_an_issue paths",
+    Facts: "version fits driver_skill driver_values sources units doubts follows_an_issue paths",
     Backlog: "announced months",
     Snapshot: "load hierarchy lineage population estimated",
     Panel: "series months not_reported population disrupted retired region_total disease_total unsettled "
@@ -27,6 +27,7 @@ COLUMNS = {
     "forecasts": ["origin", "horizon", "month", *RANGES],
     "contributions": ["horizon", "driver", "kind", "contribution"],
     "driver_skill": ["driver", "verdict", "improvement", "kind", "kind_verdict", "kind_improvement"],
+    "driver_values": ["driver", "horizon", "first_month", "last_month", "value", "usual", "effect"],
     "alerts": [
         *("level", "reason", "probable", "threshold", "high_year", "episode", "note", "rank"),
         *("chance_next", "levels"),

@@ -1,7 +1,7 @@
 """Cases by age and sex, without the small counts of any disease.
 
 Since the month's count is printed, taking out a small group would not hide it. So where a place has one, all
-its groups are rounded down to fives, and so is what such places add to a sum.
+its groups are rounded down to fives. A sum of places shows little more than they could show.
 """
 
 from collections.abc import Sequence
@@ -74,16 +74,11 @@ class MaskedGroups:
         rows = self._rows_of(sorted(within)).loc[lambda own: own["month"] == snapshot.month]
         places = rows.groupby([*ROLES, by])["cases"].sum().unstack().reindex(columns=groups).fillna(0)
         parts = places.to_numpy(float)
-        # A count that is itself masked adds nothing.
+        # A count that is itself masked adds nothing. What a total has beyond its parts counts as a place.
         hidden = np.array([self._is_masked(Series(*one)) for one in places.index], bool)
-        exact = (parts[:, :-1] >= SMALLEST_SHOWN).all(axis=1)
-        rest = (cases - parts[exact | hidden].sum(axis=0)).clip(0)
-        if exact.all() and (not rest[:-1].any() or (rest[:-1] >= SMALLEST_SHOWN).all()):
-            return cases, np.zeros(len(cases))
-        shown = parts[exact].sum(axis=0) + coarse(rest)
-        if np.isnan(shown).any():
-            return np.zeros(len(cases)), np.zeros(len(cases))
-        return shown, (SMALLEST_SHOWN - 1) * (1 + hidden.sum()) + (shown > 0)
+        rest = (cases - parts.sum(axis=0)).clip(0)
+        shown, slack = summed([*parts[~hidden], *([rest] if rest.any() else [])], len(cases))
+        return np.minimum(shown, cases), slack + (SMALLEST_SHOWN - 1) * hidden.sum()
 
     def _is_masked(self, series: Series) -> bool:
         return bool((withheld := self._withheld.get((series, "cases"))) and withheld.slack[-1])
@@ -95,6 +90,26 @@ class MaskedGroups:
     @cached_property
     def _places(self) -> dict:
         return self._rows.groupby(list(ROLES)).indices
+
+
+def summed(places: Sequence[np.ndarray], groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """What each place could show, and the fives in what they leave out together; and the slack.
+
+    That share is never so high that any one of the places must have had a case in a group, even to a reader
+    who knows how many cases each has left out.
+    """
+    shown, left_out, room = np.zeros(groups), np.zeros(groups), [0.0]
+    for cases in places:
+        own = cases if (cases[:-1] >= SMALLEST_SHOWN).all() else coarse(cases)
+        rest = cases - np.nan_to_num(own)
+        shown, left_out = shown + cases - rest, left_out + rest
+        room.append(rest.sum() if np.isnan(own).any() else min(rest.sum(), SMALLEST_SHOWN - 1))
+    most = rounded_down(np.array(sum(room) - max(room)))
+    share = np.minimum(rounded_down(left_out), most)
+    slack = np.where(share < most, SMALLEST_SHOWN - 1, np.maximum(sum(room) - share, SMALLEST_SHOWN - 1))
+    # `coarse` may have taken a whole five from a group that it shows.
+    slack = slack + (shown > 0) * (share == most) * np.count_nonzero(room)
+    return shown + share, slack * any(room)
 
 
 def coarse(cases: np.ndarray) -> np.ndarray:

@@ -39,6 +39,9 @@ inner join history.signals using (assessment_id, disease)
 where assessment_id = $assessment and driver is not null
 order by region, disease, driver
 
+-- name: edition_driver_values
+select * exclude (assessment_id) from history.driver_values where assessment_id = $assessment and horizon <= 3
+
 -- name: edition_falls
 -- The series that fell in a possible disruption of reporting.
 select region, disease, status

@@ -32,7 +32,7 @@ comment on column driver_skill.p_value is
 comment on column driver_skill.helped is
     'True if improvement is at least 0.01 and p_value below 0.05. NULL if there were too few origins to tell.';
 comment on column driver_skill.verdict is
-    'helped; worse, if improvement is -0.005 or less; or else not_shown. NULL if there were too few origins to tell.';
+    'What it adds to the other variables: helped; worse, if improvement is -0.005 or less; or else not_shown. Variables that move together may each add nothing, and help as a kind. NULL if there were too few origins to tell.';
 comment on column driver_skill.kind is 'The variable''s kind: weather, economy, pollutant, search or other.';
 comment on column driver_skill.kind_improvement is 'As improvement, for all variables of this kind together.';
 comment on column driver_skill.kind_p_value is 'As p_value, for the kind; adjusted for the number of kinds.';

@@ -139,3 +139,12 @@ def test_subtotals_are_not_added_to_their_parts(tmp_path, named):
 )
 def test_periods_that_do_not_add_up_to_the_files_total(tmp_path, text):
     assert "60 as read, but 100" in load(tmp_path, text, **NAMED).error
+
+
+def test_two_totals_of_nearly_everything_and_zones_of_one_place_are_all_left_out(tmp_path):
+    counts = np.random.default_rng(0).poisson(400, (13, 12))
+    places = {f"Place {name}": own for name, own in zip("ABCDEFGHIJKL", counts, strict=False)}
+    zones = {f"Z{n}": counts[rows].sum(axis=0) for n, rows in enumerate(np.split(range(12), [1, 5, 9]))}
+    wholes = {"Nation": counts[:12].sum(axis=0), "Union": counts[:12].sum(axis=0) + 3}
+    rows = table(*(series(own, name) for name, own in (places | zones | wholes).items()))
+    assert sum(answered(tmp_path, rows, "ignore").cases.values()) == counts[:12].sum()

@@ -48,6 +48,8 @@ def january(loaded, column="cases"):
         ("0-4|00-04|<5|men5|U5|Y_LT5|A00..04|Age_0_4|0 to 4|0-4岁|4 and under|moins de 5 ans", (0, 5)),
         ("15-24|15–24 years|de 15 a 24 años|15 à 24 ans|Y15T24|15 bis 24|15-<25", (15, 25)),
         ("85+|85 y más|85 años y más|≥85|>84|85 and over|85 ans et plus|85岁及以上|85mas|85+ yrs", (85, 125)),
+        ("[10,20)|[10, 19]|(9,19]", (10, 20)),
+        ("[80,Inf)", (80, 125)),
         ("6 months|6m|6 meses", (0.5, 0.5833)),
         ("12-59 months|1-4", (1, 5)),
     ],
@@ -191,6 +193,26 @@ def test_a_lists_outcomes_are_counted(tmp_path):
     loaded = listed(tmp_path, people(age=[3, 4, 50], died=["No", "", "Yes"], hospitalised=["Y", "N", "Y"]))
     assert [loaded.values(CASES, name) for name in ("deaths", "admissions")] == [series([1]), series([2])]
     assert january(loaded, "deaths") == {("0-4", ""): 0, ("45-64", ""): 1}
+
+
+def test_a_group_that_was_given_up_and_a_last_one_without_its_plus(tmp_path):
+    loaded = answered(
+        tmp_path,
+        wide({"AGE 0-4": 18, "AGE 5-24": 20, "AGE 5-64": "X", "AGE 25-64": 21, "AGE 65": 10}),
+        "{age}",
+    )
+    assert loaded.cases == WHOLE
+    assert january(loaded)["65+", ""] == 10
+
+
+def test_the_beds_in_use_each_day_are_not_taken_for_admissions(tmp_path):
+    days = pd.DataFrame(
+        {"date": pd.date_range("2020-01-01", "2020-03-31"), "region": "North", "disease": "Dengue"}
+    )
+    assert answered(tmp_path, days.assign(cases=9, hospitalised=8)).values(CASES, "admissions") == {}
+    assert answered(tmp_path, days.assign(cases=9, admissions=1)).values(CASES, "admissions") == series(
+        [31, 29, 31]
+    )
 
 
 def test_running_totals_by_age(tmp_path):

@@ -73,6 +73,30 @@ def test_the_excess_is_named_only_where_the_mix_has_changed(now, said):
     assert said in message(facts_of(by_age(now)))
 
 
+def test_a_local_outbreak_is_told_by_the_ages_of_its_own_places():
+    parts = [by_age([50, 10, 30, 10], region=name) for name in ("Ashby", "Bexley")]
+    parts.append(by_age([900] * 4, usual=[900] * 4, region="City"))
+    facts = facts_of(*parts, alerts=[alert("Measles", region=name) for name in ("Ashby", "Bexley")])
+    assert "Where it is on alert, most of the extra cases are children under five: 100 cases" in message(
+        facts
+    )
+
+
+def test_a_sum_shows_no_more_of_a_small_place_than_its_neighbours_rounding_hides():
+    north, south = np.array([25.0, 5, 31, 0]), np.array([174.0, 4, 24, 0])
+    hills = [np.array([*one, 0.0]) for one in product(range(3), repeat=3) if sum(one) == 2]
+    assert len({tuple(np.concatenate(masking.summed([north, south, hill], 4))) for hill in hills}) == 1
+
+
+def test_a_masked_sum_is_never_above_the_truth_nor_further_below_it_than_its_slack():
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        places = random.poisson(random.choice([0.3, 4, 12], (random.integers(1, 7), 3))).astype(float)
+        shown, slack = masking.summed(list(places), 3)
+        assert (shown <= places.sum(axis=0)).all()
+        assert (places.sum(axis=0) <= shown + slack).all()
+
+
 def test_a_sex_may_have_the_excess():
     rows = by_age([30, 80], usual=[30, 30], groups=["Female", "Male"], by="sex")
     assert "Most of the extra cases are males: 80 cases, against a usual 30." in message(facts_of(rows))
@@ -80,7 +104,7 @@ def test_a_sex_may_have_the_excess():
 
 def test_a_rate_needs_the_groups_population():
     with_people = facts_of(by_age([20, 20, 60, 20], people=[1e4, 4e4, 3e5, 5e4]))
-    assert "The rate is highest in children under five: 20 cases, or 200.0 per 100,000." in message(
+    assert "The rate of cases is highest in children under five: 20 cases, or 200.0 per 100,000." in message(
         with_people
     )
     assert re.search(

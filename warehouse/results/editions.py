@@ -73,6 +73,7 @@ class Facts:
     paths: Paths | None = None  # None if the month's forecasts were stored without any
     nowcasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     weeks: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `latest_weeks` gives them
+    driver_values: pd.DataFrame = field(default_factory=pd.DataFrame)
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # in the months that shares are held against
 
     def __post_init__(self) -> None:
@@ -134,6 +135,7 @@ def read_facts(store: Store, edition: Edition, known: Snapshot, origins: Iterabl
         forecasts=read("forecasts", load=load, month=month, fits=standing),
         contributions=read("contributions", load=load, month=month, fits=standing),
         driver_skill=read("driver_skill", assessment=assessment),
+        driver_values=read("driver_values", assessment=assessment),
         alerts=read("alerts", assessment=assessment),
         falls=read("falls", assessment=assessment),
         thresholds=read("thresholds", month=month, assessment=assessment),
