@@ -13,6 +13,11 @@ def normal_quantiles(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
     return np.asarray(mean)[..., None] + np.asarray(deviation)[..., None] * NORMAL
 
 
+def farness(horizons: np.ndarray) -> np.ndarray:
+    """From 0 for next month, which a wave under way decides, to 1 at half a year, which it seldom reaches."""
+    return ((horizons - 1) / 5).clip(0, 1)
+
+
 def wis(observed: np.ndarray, quantiles: np.ndarray, levels: np.ndarray = LEVELS) -> np.ndarray:
     """Weighted interval score: twice the mean pinball loss over the last axis."""
     error = observed[..., None] - quantiles

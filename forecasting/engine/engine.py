@@ -133,9 +133,8 @@ class Engine:
         failed = {
             key.series for key, fit in members.items() if key.origin == origin and fit.status == "failed"
         }
-        handicaps = {name: model.handicap for name, model in planner.settings.catalogue.items()}
         known = cut(learnt_from(snapshot), origin)
-        fits = combine(known, planner.options.horizon, forecasts, failed, handicaps)
+        fits = combine(known, planner.options.horizon, forecasts, failed, planner.settings.catalogue)
         fits, paths = join(updated(fits, snapshot), snapshot, forecasts, planner.settings.seasons)
         if origin == planner.snapshot.month and len(due) == len(fits):
             self.paths = paths

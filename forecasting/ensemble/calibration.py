@@ -5,7 +5,7 @@ import numpy as np
 from forecasting.data.panel import Panel
 from forecasting.engine.origins import EVIDENCE_STRIDE
 from forecasting.ensemble.weighting import Kin, nearness
-from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
+from forecasting.quantiles import LEVELS, MEDIAN, NORMAL, farness
 
 TESTED = int(np.searchsorted(LEVELS, 0.2))  # outer levels are missed too seldom to show anything
 STANDARD_ERRORS = 3
@@ -53,10 +53,11 @@ def _stretch(missed: np.ndarray, usable: np.ndarray, kin: Kin) -> np.ndarray:
 
 
 def tempered(logs: np.ndarray, known: Panel) -> np.ndarray:
-    """By series, horizon and level. A range on the log scale takes no notice of how large counts get."""
+    """Shortens what lies above the record, since a range on the log scale takes no notice of its cases."""
     record = np.log1p(np.nanmax(known.cases, axis=1) + RECORD_MARGIN)[:, None, None]
     edge = np.maximum(record, logs[..., [MEDIAN]])
-    return np.minimum(logs, edge + ABOVE_THE_RECORD * (logs - edge).clip(0))
+    cut = ABOVE_THE_RECORD * farness(np.arange(logs.shape[1]) + 1)[:, None]
+    return logs - cut * (logs - edge).clip(0)
 
 
 def levels_with_cases(known: Panel) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from types import MappingProxyType
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from forecasting.engine.tasks import LocalTask
 from forecasting.ensemble.calibration import calibrate, levels_with_cases, tempered
 from forecasting.ensemble.members import MemberForecast, gather_evidence, line_up
 from forecasting.ensemble.weighting import Kin, blend, member_skill, normalise
-from forecasting.models.base import ENSEMBLE
+from forecasting.models.base import ENSEMBLE, Model
 from forecasting.models.random_walk import RandomWalk
 from forecasting.quantiles import MEDIAN
 
@@ -24,7 +23,7 @@ def combine(
     horizon: int,
     forecasts: Mapping[FitKey, MemberForecast],
     failed: set[Series],
-    handicaps: Mapping[str, float] = MappingProxyType({}),
+    models: Mapping[str, Model],
 ) -> list[Fit]:
     """One fit per series of `known`, from its members' forecasts at that origin and the earlier ones.
 
@@ -36,7 +35,8 @@ def combine(
     kin = Kin(diseases, known.is_total)
     if np.isfinite(current).any():
         evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, forecasts)
-        skill = member_skill(evidence, kin, [handicaps.get(name, 0.0) for name in names])
+        skill = member_skill(evidence, kin, [models[name].handicap for name in names])
+        skill *= np.column_stack([models[name].say(np.arange(horizon) + 1) for name in names])
         weights = normalise(skill, current)
         past = blend(evidence.quantiles, normalise(skill, evidence.quantiles))
         combined = tempered(calibrate(blend(current, weights), past, evidence.observed, kin), known)

@@ -64,6 +64,10 @@ class Model(BaseModel, ABC):
         """By what share its errors are taken to exceed the other members', until there is evidence."""
         return 0.0
 
+    def say(self, horizons: np.ndarray) -> np.ndarray:
+        """By horizon, the factor on the weight that its errors earn it in the ensemble."""
+        return np.ones(len(horizons))
+
     @property
     def weights_key(self) -> str:
         """A digest of the weights that ship with the model, if any do."""

@@ -15,7 +15,7 @@ import numpy as np
 from forecasting.data.months import at
 from forecasting.data.panel import Panel
 from forecasting.models.base import NotApplicableError, PooledModel, Prediction
-from forecasting.quantiles import normal_quantiles
+from forecasting.quantiles import farness, normal_quantiles
 
 YEARS, FEWEST_YEARS = 10, 3
 MEMORIES = np.array([1.0, 0.7, 0.4])  # each year's weight, as a share of the next one's
@@ -31,6 +31,10 @@ class SeasonalPooled(PooledModel):
     @property
     def handicap(self) -> float:
         return 0.08
+
+    def say(self, horizons: np.ndarray) -> np.ndarray:
+        # It expects every rise to fade, which is wrong just when the next months matter most.
+        return farness(horizons).clip(0.01)
 
     def predict(self, panel: Panel, steps: int) -> list[Prediction | NotApplicableError]:
         logs = np.log1p(panel.usual_cases)

@@ -1,4 +1,13 @@
-"""A chain ladder: how much a count of each age usually grows, as that could be told at each step."""
+"""A chain ladder (Mack 1993, ASTIN Bulletin 23:213): how much a count of each age usually grows.
+
+At each step, the growth at an age is
+
+    g = (Σ w × change + k × g₀) / (Σ w × count before + k)
+
+over the steps so far. The weight w fades with time and with the size of the count, and g₀ is a wider estimate
+that is worth k cases (Bühlmann's credibility, 1967). The share that is in is 1 / Π (1 + g) over later ages.
+Three memories are averaged, each with the weight (least recent error / its own)^SHARPNESS.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self

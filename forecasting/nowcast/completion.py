@@ -1,4 +1,7 @@
-"""The cases still to come for one disease, with a spread that replays of earlier steps give."""
+"""The cases still to come for one disease: over a month's periods, Σ final level × share to come.
+
+Rises and falls each have their own ladder and spread.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +16,6 @@ from forecasting.quantiles import LEVELS
 
 REPLAY_HALF_LIFE = 240.0  # days
 REGIONS_ALIKE = 0.3  # n regions count as n to the power of one less this
-LEARNING_STEPS = 3  # a replay from fewer says nothing about a ladder that has more
 MONTHS_FITTED = 2  # older months take the spread of the last of these
 # A month is settled once less than this share of it is expected to change.
 SETTLED_SHARE = 0.002
@@ -89,8 +91,7 @@ def _replayed(
         expected += month[age] * levels[..., age] * (to_come[..., age] - still)
         due += month[age] * levels[..., age] * to_come[..., age]
         came += month[age] * since[..., age]
-    learnt = np.isfinite(changes[..., 1:]).any(axis=(0, 2)).cumsum() >= LEARNING_STEPS
     # Replays a week apart share most of their month, and regions share their holidays.
     independent = days / MONTH_DAYS / len(changes) ** REGIONS_ALIKE
-    weights = independent * learnt * 0.5 ** ((steps - 1 - earlier) * days / REPLAY_HALF_LIFE)
+    weights = independent * 0.5 ** ((steps - 1 - earlier) * days / REPLAY_HALF_LIFE)
     return Spread.fit(expected.ravel(), came.ravel(), (weights * expected / np.maximum(due, 1e-9)).ravel())

@@ -1,7 +1,10 @@
 """What the latest weeks say about the coming months, beyond the monthly counts that the models saw.
 
-The weeks' logarithms stray from a smooth path through the monthly counts and forecasts as a Gaussian
-process, scaled so that it is as unsure of next month as the forecast is. The weeks seen then condition it.
+    a week's cases so far ~ Poisson(share in × path × exp(f + change of pace))
+
+The path runs smoothly through the monthly counts and forecasts. f is a Gaussian process, the sum of Matérn
+kernels of orders 1/2 and 3/2 and of white noise, scaled so that it is as unsure of next month as the forecast
+is. The weeks seen condition it by Laplace's approximation (Rasmussen and Williams 2006, 3.4 and 4.2).
 """
 
 from dataclasses import dataclass
@@ -23,7 +26,6 @@ PACE = 0.35  # the deviation of a week's share, as a part of what it lacks
 CALENDAR_PRIOR = 1.2  # a holiday must stand out from chance by this multiple of its variance
 FEWEST_FOR_A_GAP = 10  # a zero where so many cases were due is a report that is lacking
 WEEKS_IN_A_MONTH = 4.35
-TAILS = 8.0  # degrees of freedom: a large surprise means a less predictable month
 LEAST_LEVEL = 0.1  # cases a month
 
 
@@ -39,7 +41,6 @@ class Outlook:
 class _Belief(NamedTuple):
     mean: np.ndarray  # series by week
     covariance: np.ndarray
-    inflation: np.ndarray  # by series: the factor by which the weeks say that variances are too small
 
 
 def outlook(
@@ -83,7 +84,7 @@ def outlook(
     lacking = np.pad(1 - shares.clip(max=1), ((0, 0), (0, len(starts) - width)), constant_values=1)
     coming = (path * np.exp((shift + belief.mean).clip(-8, 8)) * lacking)[:, None] * ahead
     seen = (counts / shares.clip(min=1)) @ ahead[:, :width].T
-    after = _log_variance(coming, belief.covariance * belief.inflation[:, None, None])
+    after = _log_variance(coming, belief.covariance)
     return Outlook(seen, coming.sum(axis=-1), np.sqrt(after / _log_variance(parts[:, MONTHS_BACK:], before)))
 
 
@@ -171,11 +172,7 @@ def _condition(prior: np.ndarray, counts: np.ndarray, due: np.ndarray, shares: n
         total = across[..., :weeks] + pace + np.eye(weeks) / mean[:, None]
         weights = np.linalg.solve(total, working[..., None])
         guess += (((across[..., :weeks] + pace) @ weights)[..., 0] - guess).clip(-2, 2)
-    misfit = (working * weights[..., 0]).sum(axis=1)
-    inflation = ((TAILS + misfit) / (TAILS + weeks)).clip(1, 4)
-    return _Belief(
-        (across.mT @ weights)[..., 0], prior - across.mT @ np.linalg.solve(total, across), inflation
-    )
+    return _Belief((across.mT @ weights)[..., 0], prior - across.mT @ np.linalg.solve(total, across))
 
 
 def _log_variance(parts: np.ndarray, covariance: np.ndarray) -> np.ndarray:

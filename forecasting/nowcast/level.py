@@ -1,4 +1,10 @@
-"""Each period's likely final count, from what it has so far and from the periods before it."""
+"""Each period's likely final count, from what it has so far and from the periods before it.
+
+A local level model (Durbin and Koopman 2012, chapter 2), with p the share of the period that is in:
+
+    level = level before × the pool's change + drift
+    count so far = p × level + Poisson noise + p (1 - p) × level × a change of pace
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""How far the cases still to come lie from those expected, as earlier steps showed."""
+"""How far the cases still to come lie from those expected, as earlier steps showed.
+
+The errors of replayed nowcasts are fitted by negative binomials, as by Wolffram et al. (2023, PLOS
+Computational Biology 19:e1011394), here as a mixture of two and with a prior.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,8 +11,8 @@ import numpy as np
 
 from forecasting.quantiles import LEVELS, MEDIAN
 
-# Logarithms of the bias, the clumping and the spread, before any step is known; and how sure each is.
-PRIOR, PRIOR_DEVIATION = np.log([1.0, 0.2, 0.25]), np.array([0.08, 1.0, 0.6])
+# Logarithms of the clumping and the spread, before any step is known; and how sure each is.
+PRIOR, PRIOR_DEVIATION = np.log([0.2, 0.25]), np.array([1.0, 0.6])
 MOST_REPLAYS = 1500
 # A usual part and a wide one, since backlogs come now and then.
 WIDTHS, CHANCES = np.array([0.75, 2.6]), np.array([0.88, 0.12])
@@ -18,7 +22,6 @@ WIDTHS, CHANCES = np.array([0.75, 2.6]), np.array([0.88, 0.12])
 class Spread:
     """A mixture of two negative binomials, each with the variance mean (1 + clumping) + (spread mean)²."""
 
-    bias: float
     clumping: float
     spread: float
 
@@ -49,12 +52,10 @@ class Spread:
         from scipy import special
 
         found = np.zeros((len(expected), len(LEVELS)))
-        some = self.bias * expected > 1 - LEVELS[-1]
+        some = expected > 1 - LEVELS[-1]
         size, chance = self._parts(expected[some])
         low = np.full((some.sum(), len(LEVELS)), -1.0)
-        high = low + np.ceil(
-            self.bias * expected[some, None] * (3 + 12 * self.spread) + 20 * (1 + self.clumping)
-        )
+        high = low + np.ceil(expected[some, None] * (3 + 12 * self.spread) + 20 * (1 + self.clumping))
         while (high - low > 1).any():  # bisection
             cells = rows, levels = np.nonzero(high - low > 1)
             middle = (low[cells] + high[cells]) // 2
@@ -66,8 +67,7 @@ class Spread:
         found[some] = high
         return found
 
-    def _parts(self, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mean = self.bias * expected
+    def _parts(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         excess = WIDTHS[:, None] ** 2 * (self.clumping + self.spread**2 * mean)
         return mean / excess, 1 / (1 + excess)
 

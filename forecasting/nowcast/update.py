@@ -1,4 +1,10 @@
-"""Brings the ensemble's forecasts up to date with the nowcast's uncertainty and the weeks already seen."""
+"""Brings the ensemble's forecasts up to date with the nowcast's uncertainty and the weeks already seen.
+
+On the log scale, h months ahead:
+
+    distance from the median² = the forecast's² + (PERSISTENCE^h × the nowcast's)²
+    quantile = centre + HEEDED[h] × the weeks' shift + (quantile - centre) × their narrowing^HEEDED[h]
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,9 +25,8 @@ from forecasting.quantiles import MEDIAN, NORMAL
 # By horizon, how much of what the weeks say is taken; the models know more about later months.
 HEEDED = np.array([1.0, 0.7, 0.5])
 FADING = 0.6  # for each month after those
-NARROWING_HEEDED = 0.8  # the process is surer than its errors bear out
 LEAST_VARIANCE = 0.005
-USUAL_PERSISTENCE, PRIOR_MONTHS = 0.75, 24
+PERSISTENCE = 0.75  # the share of a month's error that is left a month later
 
 
 def updated(fits: Sequence[Fit], snapshot: Snapshot) -> list[Fit]:
@@ -34,7 +39,7 @@ def updated(fits: Sequence[Fit], snapshot: Snapshot) -> list[Fit]:
     carried = {}
     for row in np.flatnonzero(nowcast.adjusted.any(axis=1)).tolist():
         if row in made:
-            logs[row], carried[row] = _with_nowcast(logs[row], nowcast, completed, row, made[row].months_late)
+            logs[row], carried[row] = _with_nowcast(logs[row], nowcast, row, made[row].months_late)
     seen: dict[int, np.ndarray] = {}
     for weeks in snapshot.weeks:
         usable = np.array([row in made and not made[row].months_late for row in weeks.rows])
@@ -45,26 +50,13 @@ def updated(fits: Sequence[Fit], snapshot: Snapshot) -> list[Fit]:
     return [made.get(rows[fit.series], fit) for fit in fits]
 
 
-def _with_nowcast(
-    logs: np.ndarray, nowcast: Nowcast, completed: Panel, row: int, late: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _with_nowcast(logs: np.ndarray, nowcast: Nowcast, row: int, late: int) -> tuple[np.ndarray, np.ndarray]:
     """The wider quantiles, and how much higher the forecast is for starting from the nowcast."""
     month = min(late, nowcast.reported.shape[1] - 1)
     expected = np.log1p(nowcast.quantiles[row, month])
-    lasting = _persistence(completed.cases[row]) ** np.arange(1, len(logs) + 1)
+    lasting = PERSISTENCE ** np.arange(1, len(logs) + 1)
     rise = expected[MEDIAN] - np.log1p(nowcast.reported[row, month])
     return summed(logs, lasting[:, None] * (expected - expected[MEDIAN])), lasting * rise
-
-
-def _persistence(cases: np.ndarray) -> float:
-    """The share of a month's distance from its season that is left a month later."""
-    logs = np.log1p(cases[-120:])
-    odd = np.nan_to_num(
-        logs - pd.Series(logs).groupby(np.arange(len(logs)) % 12).transform("mean").to_numpy()
-    )
-    months = max(np.isfinite(logs).sum() - 12, 0)
-    own = odd[1:] @ odd[:-1] / max(odd @ odd, 1e-9)
-    return float(np.clip((months * own + PRIOR_MONTHS * USUAL_PERSISTENCE) / (months + PRIOR_MONTHS), 0, 1))
 
 
 def _with_weeks(weeks: Weeks, logs: dict[int, np.ndarray], panel: Panel) -> dict[int, np.ndarray]:
@@ -86,9 +78,7 @@ def _with_weeks(weeks: Weeks, logs: dict[int, np.ndarray], panel: Panel) -> dict
     later = np.arange(1, before.shape[1] - near.shape[1] + 1)
     heeded = HEEDED[: near.shape[1]]
     shifts = np.hstack([shifts * heeded, shifts[:, -1:] * heeded[-1] * FADING**later])
-    narrowing = np.hstack(
-        [found.narrowing ** (heeded * NARROWING_HEEDED), np.ones((len(before), len(later)))]
-    )
+    narrowing = np.hstack([found.narrowing**heeded, np.ones((len(before), len(later)))])
     centres = before.mean(axis=-1, keepdims=True)
     after = centres + shifts[..., None] + (before - centres) * narrowing[..., None]
     after[:, 0] = np.log1p(np.expm1(after[:, 0].clip(0)) + found.seen[:, :1])

@@ -14,10 +14,6 @@ from forecasting.paths.recipe import MONTHS_BACK
 from forecasting.paths.sampling import quantiles_of
 from forecasting.paths.spans import SpanForecast, forecast_spans
 
-# The quantiles of a series with no more cases a year than this are nearly all zero. A sum that has
-# most of its cases from such series, and more than a few, would come out far too low.
-SPARSE_YEAR, FEWEST_CASES = 2, 6
-
 
 @dataclass(frozen=True)
 class SumForecast:
@@ -28,13 +24,10 @@ class SumForecast:
 
 
 def forecast_sum(series: Sequence[Series], snapshot: Snapshot, paths: Paths | None) -> SumForecast | None:
-    """None unless each has paths, or if they are too sparse to add. They must not overlap."""
+    """None unless each has paths. They must not overlap."""
     if paths is None or not series or not paths.rows.keys() >= set(series):
         return None
     rows = [snapshot.rows[one] for one in series]
-    year = np.nansum(snapshot.panel.cases[rows, -12:], axis=1)
-    if year[year <= SPARSE_YEAR].sum() > max(year.sum() / 2, FEWEST_CASES):
-        return None
     course = Course.of(series, snapshot.panel, rows, paths)
     quantiles = quantiles_of(course.draws[MONTHS_BACK - 1 :])
     return SumForecast(quantiles[1:], quantiles[0], forecast_spans(course), forecast_peak(course))

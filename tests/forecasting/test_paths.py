@@ -9,14 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.panel import Series
-from forecasting.data.snapshot import Snapshot
 from forecasting.ensemble.members import Evidence
 from forecasting.paths.dependence import Dependence
 from forecasting.paths.estimation import estimate_dependence
 from forecasting.paths.sampling import PATHS, Sampler
-from forecasting.paths.sums import forecast_sum
 from forecasting.quantiles import LEVELS, MEDIAN, NORMAL, normal_quantiles
 from tests.support.paths import joined, made_up_fits, panel_of, totals_of
 
@@ -102,8 +99,6 @@ def test_a_total_of_many_small_parts_keeps_its_own_forecast(rate):
     np.testing.assert_array_equal(fits[ALL].quantiles, made_up_fits(panel)[0].quantiles)
     np.testing.assert_array_equal(paths.cases[0], paths.cases[1:].sum(axis=0))
     assert paths.cases[1:].mean(axis=(1, 2)).max() < 6 * rate
-    snapshot = Snapshot(0, panel, Hierarchy(), (), *[panel.cases] * 3)
-    assert (forecast_sum(list(parts), snapshot, paths) is None) == (rate < 1)
 
 
 def test_a_rare_disease_does_not_move_with_the_total_of_all_diseases():

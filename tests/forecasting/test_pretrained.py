@@ -120,11 +120,14 @@ def test_the_season_goes_on_for_three_years():
     assert np.corrcoef(medians, counts[-36:])[0, 1] > 0.9
 
 
-def test_the_ensembles_widest_range_reaches_one_case_after_years_of_zeros():
-    panel = make_panel([0] * 120)
+@pytest.mark.parametrize(("months", "highest"), [(30, 1), (120, 0)])
+def test_the_ensembles_widest_range_has_a_case_until_the_zeros_have_lasted_years(months, highest):
+    panel = make_panel([0] * months)
     member = fit(MODEL, panel)
-    (made,) = combine(panel, 12, {member.key: MemberForecast(member.quantiles, {})}, set())
-    assert made.quantiles[:, [MEDIAN, -2]].tolist() == [[0, 1]] * 12
+    (made,) = combine(
+        panel, 12, {member.key: MemberForecast(member.quantiles, {})}, set(), {member.model: MODEL}
+    )
+    assert made.quantiles[:, [MEDIAN, -2]].tolist() == [[0, highest]] * 12
 
 
 def test_other_weights_make_stored_fits_be_fitted_again(casecast, tmp_path, monkeypatch):

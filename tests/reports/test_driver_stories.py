@@ -21,6 +21,10 @@ def skill(name, verdict, region="North"):
     return region, "Dengue", name, verdict, 0.04, "weather", None, np.nan
 
 
+def cause(name, value, usual, effect, months=(MONTH, MONTH), region="North"):
+    return region, "Dengue", name, 1, *(month.start_time for month in months), value, usual, effect
+
+
 def panel(effects, *, verdict="helped", values=None, lags=None, median=120, **rows):
     """`verdict` is that on the first driver. The others have not been shown to help."""
     drivers = [
@@ -41,12 +45,12 @@ def panel(effects, *, verdict="helped", values=None, lags=None, median=120, **ro
 
 
 def test_a_driver_is_named_with_its_value_its_effect_and_its_evidence():
-    values = {"mean_temp": [27.9] * 71 + [29.3]}
-    text = panel({"mean_temp": np.log(1.1)}, verdict="not_shown", values=values, units=[("mean_temp", "C")])
+    rows = {"driver_values": [cause("mean_temp", 29.3, 27.9, 0.1)], "units": [("mean_temp", "C")]}
+    text = panel({"mean_temp": np.log(1.1)}, verdict="not_shown", **rows)
     assert "A usual January 100 This year’s level +9 Temperature +11 Forecast 120" in text
     assert (
         "Temperature: 29.3 °C in December, against a usual 27.9 °C; this raises the forecast for January by "
-        "about 10%. Not yet shown to improve this disease’s forecasts here: temperature."
+        "about 10%. Not yet shown to improve this disease’s forecasts here: weather."
     ) in text
 
 
@@ -71,29 +75,22 @@ def test_identical_columns_are_explained_together(names, label):
     assert text.count("the forecast for January by") == 1
 
 
-def test_an_older_month_that_stands_out_is_told_beside_the_latest_and_not_in_its_place():
-    text = panel({"rain": 0.2}, values={"rain": [100] * 66 + [150, 190, 150, 100, 100, 80]})
-    assert "Rain: 190 and 80 in August and December, against a usual 100 and 100;" in text
-
-
-def test_a_story_uses_only_values_that_the_models_could_see():
-    text = panel({"rain": 0.2}, values={"rain": [100] * 69 + [20, 300, 300]}, lags={"station": 2})
-    assert "Rain: 20 in October, against a usual 100" in text
-
-
 @pytest.mark.parametrize(
     ("verdict", "sentence"),
     [
-        ("helped", "Shown to improve this disease’s forecasts here: rain (by 4%)."),
-        ("worse", "Has made this disease’s past forecasts worse: rain."),
-        (None, "Too few past forecasts to test: rain."),
+        ("helped", "Shown to improve this disease’s forecasts here: weather (by 4%)."),
+        ("worse", "Has made this disease’s past forecasts worse: weather."),
+        (None, "Too few past forecasts to test: weather."),
     ],
 )
-def test_each_driver_has_its_own_evidence(verdict, sentence):
-    text = panel({"rain": np.log(1.3), "wind": -0.015}, verdict=verdict)
-    assert sentence in text
+def test_a_kind_has_one_verdict(verdict, sentence):
+    assert sentence in panel({"rain": np.log(1.3)}, verdict=verdict)
+
+
+def test_a_slight_driver_is_named_without_a_verdict_of_its_own():
+    text = panel({"rain": np.log(1.3), "wind": -0.015})
     assert "Moving these forecasts by under 2% each: wind." in text
-    assert "Not yet shown to improve this disease’s forecasts here: wind." in text
+    assert "Not yet shown" not in text
 
 
 def test_a_driver_that_moves_only_a_later_month_is_named_too():
@@ -103,11 +100,11 @@ def test_a_driver_that_moves_only_a_later_month_is_named_too():
         contributions=[*contributions({"rain": 0}), ("North", "Dengue", 2, "rain", "weather", np.log(1.2))],
     )
     assert (
-        "Rain: raises the forecast for February by about 20%. Too few past forecasts to test: rain."
+        "Rain: raises the forecast for February by about 20%. Too few past forecasts to test: weather."
     ) in page_text(draft_of(facts, settings={"panels": 1}))
 
 
-def test_a_kind_that_helps_as_a_whole_is_no_evidence_for_one_of_its_drivers():
+def test_p6_no_variable_contradicts_a_kind_that_helps():
     facts = make_facts(
         steady("Dengue"),
         forecasts=forecast("Dengue", [120]),
@@ -115,9 +112,9 @@ def test_a_kind_that_helps_as_a_whole_is_no_evidence_for_one_of_its_drivers():
         driver_skill=[("North", "Dengue", "rain", "not_shown", 0.01, "weather", "helped", 0.06)],
     )
     text = page_text(draft_of(facts, settings={"panels": 1}))
-    assert "Shown to improve this disease’s forecasts here: weather as a whole (by 6%)." in text
-    assert "Not yet shown to improve this disease’s forecasts here: rain." in text
-    assert "Weather Rain +20% Not yet shown to help" in text
+    assert "Shown to improve this disease’s forecasts here: weather (by 6%)." in text
+    assert "Weather Rain +20% Improved past forecasts by 6%" in text
+    assert "Not yet shown" not in text
 
 
 def test_drivers_without_an_effect_are_said_to_have_none():
@@ -129,7 +126,7 @@ def test_a_disease_has_one_summary_of_every_kind_of_data_across_its_regions():
     effects = {"North": np.log(1.2), "South": np.log(0.9)}
     facts = make_facts(
         *(steady("Dengue", region=region) for region in effects),
-        forecasts=[*forecast("Dengue", [240]), *forecast("Dengue", [90], region="South")],
+        forecasts=[*forecast("Dengue", [144]), *forecast("Dengue", [108], region="South")],
         contributions=[
             row
             for region, rain in effects.items()
@@ -139,8 +136,8 @@ def test_a_disease_has_one_summary_of_every_kind_of_data_across_its_regions():
     )
     summary = page_text(draft_of(facts)).split("What moves the forecasts for January")[1]
     for row in (
-        "Case counts This year’s level, against a usual January +50%",
-        "Weather Rain +10% −10% to +20% Improved past forecasts by 4%",
+        "Case counts This year’s level, against a usual January +20%",
+        "Weather Rain +5% −10% to +20% Improved past forecasts by 4%",
         "Air pollution Fine particles (PM2.5) <1%",
         "Economy Consumer prices <1%",
         "Web searches Search interest <1%",
@@ -161,6 +158,11 @@ def test_a_region_without_the_drivers_that_others_have_gets_its_panel():
         assert "This year’s level +50" in page_text(draft_of(facts, settings={"panels": 3}, **audience))
 
 
-def test_months_on_both_sides_of_the_usual_are_given_together():
-    text = panel({"rain": -0.1}, values={"rain": [100] * 69 + [160, 60, 101]})
-    assert "Rain: 160 and 60 in October and November, against a usual 100 and 100; this lowers" in text
+def test_the_values_are_those_of_the_months_that_gave_the_effect():
+    rows = [cause("rain", 80, 100, -0.3), cause("rain", 160, 110, 0.5, (MONTH - 5, MONTH - 3))]
+    assert (
+        "Rain: 160 in the average month from July to September, against a usual 110; this raises"
+    ) in panel({"rain": 0.2}, driver_values=rows)
+    assert "Rain: 80 in December, against a usual 100; this lowers" in panel(
+        {"rain": -0.1}, driver_values=rows
+    )

@@ -34,6 +34,7 @@ COLUMNS = {
     "forecasts": [*KEYS, "origin", "horizon", "month", "median", *RANGES],
     "contributions": [*KEYS, "horizon", "driver", "kind", "contribution"],
     "driver_skill": [*KEYS, "driver", "verdict", "improvement", "kind", "kind_verdict", "kind_improvement"],
+    "driver_values": [*KEYS, "driver", "horizon", "first_month", "last_month", "value", "usual", "effect"],
     "alerts": [
         *(*KEYS, "level", "reason", "episode", "rank", "probable", "threshold"),
         *("high_year", "note", "chance_next", "levels"),
