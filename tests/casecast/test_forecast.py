@@ -286,17 +286,19 @@ def test_results_depend_neither_on_batching_nor_on_workers(casecast, run_forecas
 def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
     views = "forecast_quantiles", "driver_contributions", "span_forecasts", "peak_forecasts"
     province = '[[totals]]\nregion = "Province"\nsum_of = "all"\n'
+    defaults = WITH_DRIVERS.replace("seasonal_naive", "seasonal_pooled")
+    rain = np.random.default_rng(0).integers(1, 9, 72)
     results = []
     for future in 1, 50:
         table = pd.concat(
-            case_table(seasonal_counts(72, seed=seed), region=region).assign(rain=np.arange(72) % 7)
+            case_table(seasonal_counts(72, seed=seed) * np.roll(rain, 1), region=region).assign(rain=rain)
             for seed, region in enumerate(["North", "South"])
         )
         table.loc[(table["month"] > "2022-08") & (table["region"] == "North"), ["cases", "rain"]] *= future
         table.to_csv(source := tmp_path / f"{future}.csv", index=False)
         casecast("init", folder := tmp_path / str(future), "--cases", source)
         with (folder / "casecast.toml").open("a") as settings:
-            settings.write(WITH_DRIVERS.replace("horizon = 3", "horizon = 12") + province)
+            settings.write(defaults.replace("horizon = 3", "horizon = 12") + province)
         # The later origin brings the future into the snapshot, so that only the cut keeps it out.
         casecast("backtest", "-w", folder, "--origins", "2022-08,2023-01")
         rows = (
@@ -305,7 +307,7 @@ def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
         results.append([query(folder, rows.format(view)) for view in views])
     assert results[0] == results[1]
     assert all(results[0])
-    assert count(folder, "driver_contributions where driver = 'rain'") > 0
+    assert count(folder, "driver_contributions where origin = '2022-08-01' and value <> usual") > 0
 
 
 def test_a_sources_lag_reaches_the_cut(casecast, tmp_path):
