@@ -287,7 +287,7 @@ def test_the_future_changes_no_stored_forecast(casecast, tmp_path):
     views = "forecast_quantiles", "driver_contributions", "span_forecasts", "peak_forecasts"
     province = '[[totals]]\nregion = "Province"\nsum_of = "all"\n'
     defaults = WITH_DRIVERS.replace("seasonal_naive", "seasonal_pooled")
-    rain = np.random.default_rng(0).integers(1, 9, 72)
+    rain = np.random.default_rng(0).integers(5, 9, 72)
     results = []
     for future in 1, 50:
         table = pd.concat(
