@@ -121,7 +121,7 @@ def _cpu_seconds(folder: Path, rows: pd.DataFrame, columns: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=PARTS)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--work", type=Path, help="a folder for the workspaces, to reuse their fits")
     parser.add_argument("--only", default="", help="panels, with commas between them")
     options = parser.parse_args()

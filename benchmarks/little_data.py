@@ -9,6 +9,7 @@ from harness import casecast_in_turn
 
 SERIES_PER_PANEL = 12
 SETTINGS = '[forecast]\nworkers = 1\n[[sources]]\nname = "cases"\nkind = "cases"\npath = "cases.csv"\n'
+SETTINGS += "cumulative = false\n"  # a few small counts may happen never to fall
 WHOLE = 999
 
 

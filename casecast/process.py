@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import sys
 
 
 def prepare_process() -> None:
@@ -11,3 +13,5 @@ def prepare_process() -> None:
     # Imports and fits make many objects and hardly any cycles. Searching them took a fifth of a command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a place's name must not stop a run in an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -70,11 +70,13 @@ def _show_alerts(workspace: Workspace) -> None:
     sums = assessments.backtest_alerts(workspace.store)
     if not sums.months:
         return
+    unjudged = sums.alerts - sums.lasted - sums.passed
     say(
         f"Of the {sums.months:,.0f} counts in the view `alerts` that have a level, "
         f"{sums.months_on_alert / sums.months:.1%} were on alert. {sums.alerts:,.0f} alert(s) began: "
         f"{sums.lasted:,.0f} still stood a month later, {sums.passed:,.0f} had passed, and "
         f"{sums.epidemics:,.0f} were or became epidemics."
+        + (f" For {unjudged:,.0f} of them, the month after has no level in the view." if unjudged else "")
     )
     if sums.warnings or sums.alerts_checked:
         notice = f", {sums.months_notice:.1f} months ahead on average" if sums.alerts_warned else ""

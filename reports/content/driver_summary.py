@@ -8,7 +8,7 @@ import pandas as pd
 from forecasting.data.panel import Series
 from reports.content.driver_effects import DriverEffects
 from reports.content.driver_names import kind_label
-from reports.content.explanation import FEWEST_CASES, SMALLEST_NAMED
+from reports.content.explanation import FEWEST_CASES, SMALLEST_NAMED, explain
 from reports.content.scope import Scope
 
 KINDS = "weather", "pollutant", "economy", "search", "other"
@@ -48,7 +48,7 @@ def _summary(scope: Scope, effects: DriverEffects, disease: str, rows: pd.DataFr
         .groupby("label")["contribution"]
         .sum()
     )
-    summary = _own_counts(scope, disease, medians * np.exp(-rows.groupby("region")["contribution"].sum()))
+    summary = _own_counts(scope, effects, disease)
     for kind in (kind for kind in KINDS if (rows["kind"] == kind).any()):
         wide = rows[rows["kind"] == kind].pivot_table("contribution", "region", "label", "sum")
         wide = wide.reindex(medians.index).fillna(0)
@@ -67,20 +67,13 @@ def _summary(scope: Scope, effects: DriverEffects, disease: str, rows: pd.DataFr
     return summary
 
 
-def _own_counts(scope: Scope, disease: str, without_drivers: pd.Series) -> list[SummaryRow]:
-    """What the counts alone make of next month, against a usual one."""
-    words = scope.words
-    series = {one.region: one for one in scope.counts.across_regions[disease]}
-    ranges = {region: scope.caseload([series[region]]).usual(1) for region in without_drivers.index}
-    usual = pd.Series(
-        {region: one.middle for region, one in ranges.items() if one and one.middle}, dtype=float
-    )
-    if usual.empty:
+def _own_counts(scope: Scope, effects: DriverEffects, disease: str) -> list[SummaryRow]:
+    """What the counts alone make of next month, as the disease's panel has it."""
+    words, together = scope.words, explain(scope, effects, scope.counts.across_regions[disease])
+    if not together or together.over_usual is None:
         return []
-    level = without_drivers[usual.index]
     label = words.say("This year’s level, against a usual {month}", month=words.month_name(scope.month + 1))
-    together = words.signed(level.sum() / usual.sum() - 1)
-    return [SummaryRow(kind_label(words, "cases"), label, together, "", "")]
+    return [SummaryRow(kind_label(words, "cases"), label, words.signed(together.over_usual), "", "")]
 
 
 def _between(scope: Scope, shares: pd.Series) -> str:

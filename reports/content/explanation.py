@@ -28,6 +28,7 @@ class Explanation:
     steps: list[tuple[str, int]]
     forecast: int
     text: str
+    over_usual: float | None  # the step that the counts alone make from a usual month, as a share of it
 
 
 def explain(scope: Scope, effects: DriverEffects, members: Sequence[Series]) -> Explanation | None:
@@ -47,9 +48,11 @@ def explain(scope: Scope, effects: DriverEffects, members: Sequence[Series]) -> 
     )
     start_label, start, rest_label = _start(scope, members)
     forecast = rounded(soon[1], figures_for(coming[0]))
-    steps = {rest_label: forecast - start - sum(steps.values())} | steps
+    rest = forecast - start - sum(steps.values())
+    over_usual = rest / start if start and scope.caseload(members).usual(1) else None
+    shown = [step for step in ({rest_label: rest} | steps).items() if step[1]]
     text = words.paragraph(_stories(scope, effects, members, outside, by_label))
-    return Explanation(start_label, start, [step for step in steps.items() if step[1]], forecast, text)
+    return Explanation(start_label, start, shown, forecast, text, over_usual)
 
 
 def in_cases(effects: Mapping[str, float], median: float) -> dict[str, int]:
@@ -86,14 +89,14 @@ def _stories(
     outside: pd.DataFrame,
     by_label: pd.Series,
 ) -> Iterator[str]:
-    """Each driver's effect on next month, or else on the first printed month that it moves."""
+    """Each driver's effect on the printed month that it moves most."""
     words, told, slight = scope.words, dict[str, tuple[int, float]](), []
-    for (label, horizon), effect in by_label.items():
+    for (label, horizon), effect in sorted(by_label.items(), key=lambda item: -abs(item[1])):
         if abs(effect) >= SMALLEST_TOLD:
             told.setdefault(label, (horizon, effect))
         elif abs(effect) >= SMALLEST_NAMED:
             slight.append(label)
-    for label, (horizon, effect) in sorted(told.items(), key=lambda item: -abs(item[1][1])):
+    for label, (horizon, effect) in told.items():
         own = outside[(outside["label"] == label) & (outside["horizon"] == horizon)]
         cause = effects.value(
             members, own.loc[(own["contribution"] * effect).idxmax(), "driver"], horizon, effect

@@ -82,7 +82,8 @@ class TrackRecord:
         words = self.scope.words
         if len(members) > 1:
             hits = Hits.of(self._telling[self._telling["disease"] == members[0].disease])
-            return Record([], over_the_year(words, hits))
+            scored = [words.say("Each region’s forecast is checked by itself."), over_the_year(words, hits)]
+            return Record([], words.paragraph(scored))
         own = rows_of(self.past, members[0])
         near = own[own["horizon"] == 1]
         return Record(list(near["place"]), words.paragraph(self._sentences(members[0], near, own)))
@@ -104,12 +105,14 @@ class TrackRecord:
             inside=Hits.of(near).inside,
             n=len(near),
         )
-        if len(far) >= FEWEST_FOR_A_VERDICT:
-            yield words.say(
-                "Three months ahead, {inside} of {n} did.", inside=Hits.of(far).inside, n=len(far)
-            )
         if not latest or latest.place == "inside":  # after a miss, quiet months are no guide
             yield from (_typical_miss(words, near), _against_last_year(words, near))
+        if len(far) >= FEWEST_FOR_A_VERDICT:
+            yield words.say(
+                "Three months ahead, {inside} of {n} counts fell in the range.",
+                inside=Hits.of(far).inside,
+                n=len(far),
+            )
 
 
 def over_the_year(words: Words, hits: Hits) -> str:

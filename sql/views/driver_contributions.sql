@@ -52,6 +52,6 @@ comment on column driver_contributions.contribution is
     'The members'' SHAP values, weighted as the members are, on the log(1 + cases) scale. A total''s come from those of its parts. It shows use, not cause.';
 comment on column driver_contributions.value is
     'The variable''s mean in the months that did most for this contribution; for a total, weighted by its parts'' forecasts. NULL for other parts, and for an origin that no run or backtest has judged.';
-comment on column driver_contributions.usual is 'Its mean in the same months of earlier years.';
+comment on column driver_contributions.usual is 'Its mean in the same months of earlier years, each of which counts 0.95 times as much as the next.';
 comment on column driver_contributions.value_from is 'The first of those months.';
 comment on column driver_contributions.value_to is 'The last of those months.';

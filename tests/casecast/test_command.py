@@ -1,7 +1,9 @@
 """Settings, arguments and the commands that look things up."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -95,3 +97,10 @@ def test_heavy_packages_wait_until_they_are_needed(module, spared):
     script = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not spared & set(loaded.stdout.split())
+
+
+def test_a_name_does_not_stop_a_command_in_an_ascii_locale(tmp_path):
+    case_table(seasonal_counts(), region="Süd").to_csv(cases := tmp_path / "cases.csv", index=False)
+    command = [Path(sys.executable).with_name("casecast"), "init", tmp_path / "new", "--cases", cases]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
+    assert (done.returncode, rb"S\xfcd" in done.stdout) == (0, True)

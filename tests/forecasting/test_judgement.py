@@ -1,5 +1,7 @@
 """The last steps of the ensemble: its second member, its ranges far ahead and near zero, and its sums."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +130,6 @@ def test_p5_and_p7_a_total_and_a_printed_sum_have_their_parts_drivers(casecast, 
     assert rows["contribution"][rows["region"] == "West"].sum() == pytest.approx(np.log1p(median), abs=1e-4)
     panel = pdf_text(newest_pdf(folder)).split("Dengue in all regions ", 1)[1].split("Dengue in A")[0]
     assert "Rain: 150.0 in December, against a usual 95.4; this raises" in panel
+    steps = re.search(r"A usual January ([\d,]+) This year’s level ([+−][\d,]+)", panel).groups()
+    usual, level = (int(one.replace(",", "").replace("−", "-")) for one in steps)
+    assert f"against a usual January {level / usual:+.0%}".replace("-", "−") in pdf_text(newest_pdf(folder))

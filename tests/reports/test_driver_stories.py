@@ -93,11 +93,15 @@ def test_a_slight_driver_is_named_without_a_verdict_of_its_own():
     assert "Not yet shown" not in text
 
 
-def test_a_driver_that_moves_only_a_later_month_is_named_too():
+@pytest.mark.parametrize("next_month", [0, 0.04])
+def test_a_driver_is_told_for_the_month_that_it_moves_most(next_month):
     facts = make_facts(
         steady("Dengue"),
         forecasts=forecast("Dengue", [120, 150]),
-        contributions=[*contributions({"rain": 0}), ("North", "Dengue", 2, "rain", "weather", np.log(1.2))],
+        contributions=[
+            *contributions({"rain": next_month}),
+            ("North", "Dengue", 2, "rain", "weather", np.log(1.2)),
+        ],
     )
     assert (
         "Rain: raises the forecast for February by about 20%. Too few past forecasts to test: weather."
@@ -136,7 +140,6 @@ def test_a_disease_has_one_summary_of_every_kind_of_data_across_its_regions():
     )
     summary = page_text(draft_of(facts)).split("What moves the forecasts for January")[1]
     for row in (
-        "Case counts This year’s level, against a usual January +20%",
         "Weather Rain +5% −10% to +20% Improved past forecasts by 4%",
         "Air pollution Fine particles (PM2.5) <1%",
         "Economy Consumer prices <1%",
