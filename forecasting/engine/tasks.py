@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from forecasting.data.history import History
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.engine.fits import Fit
-from forecasting.models.base import BASELINE, Details, LocalModel, NotApplicableError, PooledModel, Prediction
+from forecasting.models.base import Details, LocalModel, NotApplicableError, PooledModel, Prediction
 
 TASKS_PER_BUNDLE = 100
 TASKS_WORTH_A_WORKER = 2000  # so many of the baseline's take as long as starting one
@@ -96,11 +96,15 @@ def run_task(task: Task) -> list[Fit]:
 
 
 def as_jobs(tasks: Sequence[Task]) -> list[list[Task]]:
-    """One task a job. The baseline's are so quick that they go in bundles, or join the only other."""
-    jobs = [[task] for task in tasks if task.name != BASELINE]
-    quick = [task for task in tasks if task.name == BASELINE]
-    if len(jobs) == 1 and len(quick) <= TASKS_WORTH_A_WORKER:
-        return [jobs[0] + quick]
+    """One task a job. Quick ones join the only slow one; otherwise those of single series go in bundles."""
+    if sum(not task.model.is_quick for task in tasks) == 1 and len(tasks) <= TASKS_WORTH_A_WORKER:
+        return [list(tasks)]
+    jobs, quick = list[list[Task]](), list[Task]()
+    for task in tasks:
+        if task.model.is_quick and isinstance(task, LocalTask):
+            quick.append(task)
+        else:
+            jobs.append([task])
     return jobs + [
         quick[first : first + TASKS_PER_BUNDLE] for first in range(0, len(quick), TASKS_PER_BUNDLE)
     ]

@@ -56,6 +56,11 @@ class Model(BaseModel, ABC):
         return (type(self).__doc__ or "").splitlines()[0]
 
     @property
+    def is_quick(self) -> bool:
+        """Whether a fit takes far less time than starting a worker."""
+        return False
+
+    @property
     def uses_drivers(self) -> bool:
         return False
 

@@ -9,6 +9,10 @@ class SeasonalNaive(LocalModel):
     """The same month last year; the baseline for every score."""
 
     @property
+    def is_quick(self) -> bool:
+        return True
+
+    @property
     def minimum_months(self) -> int:
         return 13
 

@@ -29,6 +29,10 @@ class SeasonalPooled(PooledModel):
     """The usual season of the last ten years, towards which the latest count fades."""
 
     @property
+    def is_quick(self) -> bool:
+        return True
+
+    @property
     def handicap(self) -> float:
         return 0.08
 
