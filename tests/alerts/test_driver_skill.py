@@ -181,6 +181,6 @@ def test_the_demos_planted_drivers_rank_first_with_their_sign_and_noise_is_not_p
         cause = values[values["variable"] == one.driver]
         cause = cause.assign(month=cause["month"] + pd.DateOffset(months=one.delay))
         paired = own[(own["driver"] == one.driver) & (own["horizon"] == 1)].merge(
-            cause, on=["region", "month"]
+            cause, on=["region", "month"], suffixes=("_told", "")
         )
         assert np.sign(one.effect) * paired["contribution"].corr(paired["value"]) > 0.5
