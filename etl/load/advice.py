@@ -12,7 +12,7 @@ from forecasting.data.hierarchy import ROLES, TOTALS_SOURCE, Hierarchy, Total
 from forecasting.data.names import listed
 from forecasting.data.renamings import CHANCE, successions
 from forecasting.data.reports import Reports
-from forecasting.data.surroundings import EVERY_REGION, later_months
+from forecasting.data.surroundings import EVERY_REGION
 from forecasting.review.remedies import if_renamed, if_the_same
 from warehouse.archive.datasets import CASES, DRIVERS, JUDGEMENTS, POPULATION, REPORTS, SERVED, Stored
 
@@ -45,7 +45,6 @@ def advise(
     yield from _stopped(cases, stored[JUDGEMENTS])
     if len(cases):
         yield from _unmatched(stored, hierarchy, settings)
-        yield from filter(None, [later_months(stored[DRIVERS], cases["month"].max().to_period("M"))])
 
 
 def _absent_rows(cases: pd.DataFrame, source: str) -> Iterator[str]:
