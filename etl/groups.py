@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from etl.months import SERIES, pieces
+from etl.months import SERIES, first_of_month, pieces
 from etl.vocabulary import means
 from forecasting.data.ages import OLDEST, Ages, age_group, ages_in, overlapping
 from forecasting.data.names import UNKNOWN, fold, names_a_total, tidy
-from forecasting.data.reports import MEASURES, key_numbers
+from forecasting.data.reports import MEASURES, key_numbers, last_rows
 from warehouse.archive.datasets import GROUP
 
 ALL = "All"
@@ -183,21 +183,19 @@ def by_month(rows: pd.DataFrame) -> pd.DataFrame:
     counts = list(rows.columns.intersection(["cases", "deaths"]))
     if not rows["step"].isin(["day", "month"]).all():
         rows = _shared_out(rows.reset_index(drop=True), counts)
-    rows = rows.assign(month=rows["start"].to_numpy().astype("datetime64[M]").astype("datetime64[us]"))
+    rows = rows.assign(month=first_of_month(rows["start"]))
     if rows["step"].eq("month").any():  # a month's own counts go before those of its weeks and days
         own = rows["step"].eq("month")
         rows = rows[own | ~own.groupby(key_numbers(rows, [*SERIES, "month"])).transform("any")]
     key = [*SERIES, "month", *GROUP]
     numbers = key_numbers(rows, key)
-    first = np.empty(numbers.max(initial=-1) + 1, int)
-    first[numbers] = np.arange(len(rows))
     how: Mapping[str, str] = dict.fromkeys(counts, "sum") | {"population": "max"}
     groups = rows.groupby(numbers)
     figures = {
         name: groups[name].agg(how[name], min_count=1).to_numpy()
         for name in rows.columns.intersection(BROKEN_DOWN)
     }
-    return rows[key].take(first).reset_index(drop=True).assign(**figures)
+    return rows[key].take(last_rows(numbers)).reset_index(drop=True).assign(**figures)
 
 
 def _shared_out(rows: pd.DataFrame, counts: list[str]) -> pd.DataFrame:

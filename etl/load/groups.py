@@ -17,7 +17,7 @@ from forecasting.data.archive import Archive
 from forecasting.data.months import first_days, month_starts
 from forecasting.data.names import UNKNOWN
 from forecasting.data.panel import Series
-from forecasting.data.reports import key_numbers
+from forecasting.data.reports import key_numbers, last_rows
 from forecasting.data.surroundings import population_by_region
 from warehouse.archive.datasets import (
     CASE_GROUPS,
@@ -58,9 +58,8 @@ def group_change(
 
 def _members(rows: pd.DataFrame) -> np.ndarray:
     numbers = key_numbers(rows, SERIES)
-    own = np.empty(numbers.max(initial=-1) + 1, int)
-    own[numbers] = np.arange(len(rows))
-    return np.array([_member(Series(*one)) for one in rows[SERIES].take(own).to_numpy()], np.int64)[numbers]
+    distinct = rows[SERIES].take(last_rows(numbers)).to_numpy()
+    return np.array([_member(Series(*one)) for one in distinct], np.int64)[numbers]
 
 
 def _member(given: Series) -> int:

@@ -79,6 +79,11 @@ class Panel:
         return self.months[-1]
 
     @property
+    def disease_numbers(self) -> np.ndarray:
+        """By series, the place of its disease among the sorted names."""
+        return np.unique([series.disease for series in self.series], return_inverse=True)[1]
+
+    @property
     def counts(self) -> np.ndarray:
         """As the sources gave them, whatever their status."""
         return np.fmax(self.cases, self.floors)

@@ -43,9 +43,7 @@ class Reports:
     def of(cls, versions: pd.DataFrame) -> Self:
         """From the archive's rows in the order of their loads. Without `load_id`, none has versions."""
         row = key_numbers(versions, ROLES)
-        last = np.zeros(row.max(initial=-1) + 1, int)
-        last[row] = np.arange(len(row))
-        series = versions.iloc[last][[*ROLES, "source"]].astype("str").reset_index(drop=True)
+        series = versions.iloc[last_rows(row)][[*ROLES, "source"]].astype("str").reset_index(drop=True)
         day, days = days_of(versions["start"]), _decoded(versions["step"], STEPS)
         dated = versions["reported"].notna().to_numpy()
         rows = pd.DataFrame(
@@ -89,6 +87,13 @@ def key_numbers(rows: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
         codes, distinct = pd.factorize(rows[column], use_na_sentinel=False)
         numbers = numbers * len(distinct) + codes
     return pd.factorize(numbers)[0]
+
+
+def last_rows(numbers: np.ndarray) -> np.ndarray:
+    """For each of the `key_numbers`, the last row that has it."""
+    last = np.zeros(numbers.max(initial=-1) + 1, int)
+    last[numbers] = np.arange(len(numbers))
+    return last
 
 
 def as_loaded(rows: pd.DataFrame, load: np.ndarray | int) -> pd.Series:

@@ -20,12 +20,12 @@ def influence_of(known: Panel) -> Influence:
     return Influence(Describer(States.of(known, STEPS)), known.drivers)
 
 
-def driver_skill(known: Panel, diseases: Collection[str], influence: Influence | None = None) -> pd.DataFrame:
+def driver_skill(known: Panel, diseases: Collection[str], influence: Influence | None) -> pd.DataFrame:
     """For each of these diseases, a row per variable and one for all together, whose driver is None."""
     rows: list[tuple[object, ...]] = []
-    if known.drivers and diseases:
+    if influence:
         names = np.unique([series.disease for series in known.series]).tolist()
-        for number, trial in (influence or influence_of(known)).trials.items():
+        for number, trial in influence.trials.items():
             if (disease := names[number]) in diseases:
                 size = len(trial.origins), trial.forecasts
                 for driver, own in zip(known.drivers, trial.by_driver, strict=True):

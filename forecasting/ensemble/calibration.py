@@ -4,13 +4,13 @@ import numpy as np
 
 from forecasting.data.panel import Panel
 from forecasting.engine.origins import EVIDENCE_STRIDE
+from forecasting.ensemble.members import FEWEST_CASES
 from forecasting.ensemble.weighting import Kin, nearness
 from forecasting.quantiles import LEVELS, MEDIAN, NORMAL, farness
 
 TESTED = int(np.searchsorted(LEVELS, 0.2))  # outer levels are missed too seldom to show anything
 STANDARD_ERRORS = 3
 STRETCHES = 0.7, 1.6
-FEWEST_CASES = 5  # below this an interval covers more than its level, and says nothing about its width
 ABOVE_THE_RECORD, RECORD_MARGIN = 0.5, 2  # of the distance on the log scale; in cases
 LONG_RUN = 36  # months without a case
 

@@ -30,9 +30,8 @@ def combine(
     `failed` holds the series for which a member failed, as opposed to being skipped.
     """
     names = sorted({key.model for key in forecasts})
-    diseases = np.unique([series.disease for series in known.series], return_inverse=True)[1]
     current = line_up(known, known.origin, names, horizon, forecasts)
-    kin = Kin(diseases, known.is_total)
+    kin = Kin(known.disease_numbers, known.is_total)
     if np.isfinite(current).any():
         evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, forecasts)
         skill = member_skill(evidence, kin, [models[name].handicap for name in names])

@@ -10,6 +10,8 @@ from forecasting.data.panel import Panel
 from forecasting.engine.fits import FitKey
 from forecasting.quantiles import LEVELS
 
+FEWEST_CASES = 5  # where fewer are forecast, ties hide how far off a forecast was
+
 
 @dataclass(frozen=True)
 class MemberForecast:

@@ -48,8 +48,7 @@ class SeasonalPooled(PooledModel):
         for late in np.unique(panel.months_late):
             months[panel.months_late == late] = at(logs[panel.months_late == late], columns - late)
         years = months.reshape(len(logs), YEARS, 12)
-        diseases = np.unique([series.disease for series in panel.series], return_inverse=True)[1]
-        pool = _Pool(diseases, ~panel.repeats("region"))
+        pool = _Pool(panel.disease_numbers, ~panel.repeats("region"))
 
         weights = np.isfinite(years) * pool.memory(years)[:, None, None] ** np.arange(YEARS)[::-1, None]
         total = np.maximum(weights.sum(axis=1), 1e-12)

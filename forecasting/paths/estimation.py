@@ -6,12 +6,11 @@ from itertools import product
 import numpy as np
 
 from forecasting.data.panel import Panel
-from forecasting.ensemble.members import Evidence
+from forecasting.ensemble.members import FEWEST_CASES, Evidence
 from forecasting.ensemble.weighting import blend, normalise
 from forecasting.paths.dependence import Dependence, chance_share, month_correlation
 from forecasting.quantiles import MEDIAN, NORMAL
 
-FEWEST_CASES = 5  # where fewer are forecast, ties hide how far off a forecast was
 # How many origins' worth of trust goes to the wider estimate: the default's for the panel, and the
 # panel's for a disease. Origins are counted, not forecasts, since those of one origin err together.
 PRIOR_ORIGINS = 12.0

@@ -53,7 +53,7 @@ class States:
     def of(cls, panel: Panel, steps: int) -> Self:
         observed = np.log1p(panel.usual_cases)
         month = panel.months.month.to_numpy() - 1
-        diseases = np.unique([series.disease for series in panel.series], return_inverse=True)[1]
+        diseases = panel.disease_numbers
         regions = np.unique([series.region for series in panel.series], return_inverse=True)[1]
         own_region, own_disease = ~panel.repeats("region"), ~panel.repeats("disease")
         log = np.array([fill_gaps(row) for row in observed])

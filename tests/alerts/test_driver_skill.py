@@ -9,7 +9,7 @@ from casecast.setup.simulation import DISEASES
 from forecasting.data.panel import Driver, cut
 from forecasting.drivers.anomalies import recent_anomalies
 from forecasting.drivers.regression import DriverRegression
-from forecasting.drivers.skill import driver_skill
+from forecasting.drivers.skill import driver_skill, influence_of
 from forecasting.drivers.verdicts import compare
 from forecasting.models.registry import MODELS
 from forecasting.quantiles import wis
@@ -38,7 +38,7 @@ def rainy_panel(effect, seed=0):
 def verdicts(panel):
     known = cut(panel, panel.origin)
     return (
-        driver_skill(known, {one.disease for one in known.series})
+        driver_skill(known, {one.disease for one in known.series}, influence_of(known))
         .fillna({"driver": "all"})
         .set_index("driver")
     )
