@@ -70,10 +70,14 @@ def _summary(scope: Scope, effects: DriverEffects, disease: str, rows: pd.DataFr
 def _own_counts(scope: Scope, effects: DriverEffects, disease: str) -> list[SummaryRow]:
     """What the counts alone make of next month, as the disease's panel has it."""
     words, together = scope.words, explain(scope, effects, scope.counts.across_regions[disease])
-    if not together or together.over_usual is None:
+    if not together or not together.over_usual:
         return []
     label = words.say("This year’s level, against a usual {month}", month=words.month_name(scope.month + 1))
-    return [SummaryRow(kind_label(words, "cases"), label, words.signed(together.over_usual), "", "")]
+    (_, level), *others = together.over_usual
+    return [
+        SummaryRow(kind_label(words, "cases"), name, words.signed(share), "", "")
+        for name, share in [(label, level), *others]
+    ]
 
 
 def _between(scope: Scope, shares: pd.Series) -> str:

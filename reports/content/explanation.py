@@ -28,7 +28,8 @@ class Explanation:
     steps: list[tuple[str, int]]
     forecast: int
     text: str
-    over_usual: float | None  # the step that the counts alone make from a usual month, as a share of it
+    # The steps that the counts alone make from a usual month, as shares of it, with this year's level first.
+    over_usual: list[tuple[str, float]]
 
 
 def explain(scope: Scope, effects: DriverEffects, members: Sequence[Series]) -> Explanation | None:
@@ -49,7 +50,10 @@ def explain(scope: Scope, effects: DriverEffects, members: Sequence[Series]) -> 
     start_label, start, rest_label = _start(scope, members)
     forecast = rounded(soon[1], figures_for(coming[0]))
     rest = forecast - start - sum(steps.values())
-    over_usual = rest / start if start and scope.caseload(members).usual(1) else None
+    others = _other_parts(words).values()
+    of_counts = [(rest_label, rest), *((label, steps[label]) for label in others if steps.get(label))]
+    from_usual = start and scope.caseload(members).usual(1)
+    over_usual = [(label, step / start) for label, step in of_counts] if from_usual else []
     shown = [step for step in ({rest_label: rest} | steps).items() if step[1]]
     text = words.paragraph(_stories(scope, effects, members, outside, by_label))
     return Explanation(start_label, start, shown, forecast, text, over_usual)

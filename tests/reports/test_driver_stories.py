@@ -169,3 +169,14 @@ def test_the_values_are_those_of_the_months_that_gave_the_effect():
     assert "Rain: 80 in December, against a usual 100; this lowers" in panel(
         {"rain": -0.1}, driver_values=rows
     )
+
+
+def test_the_summary_has_every_step_that_the_counts_make():
+    late = ("North", "Dengue", 1, "nowcast", "nowcast", np.log(1.5))
+    facts = make_facts(
+        steady("Dengue"),
+        forecasts=forecast("Dengue", [120]),
+        contributions=[*contributions({"rain": 0}), late],
+    )
+    summary = page_text(draft_of(facts)).split("What moves the forecasts for January")[1]
+    assert "This year’s level, against a usual January −20% Reports still to come +40%" in summary
