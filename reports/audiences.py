@@ -9,7 +9,7 @@ from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.names import Names, is_unknown
 from forecasting.data.panel import Series
 from reports.errors import ReportError
-from reports.settings import Audience, BulletinSections, BulletinSettings
+from reports.settings import Action, Audience, BulletinSections, BulletinSettings
 
 
 class PlaceAudience(Audience):
@@ -74,6 +74,18 @@ def unknown_names(
                 "A month that was issued without them gets them with `casecast run --correct`."
             )
             yield UnknownName(f"Audience {reader.name}, each: {problem}", reader)
+
+
+def unknown_in_actions(
+    actions: Iterable[Action], readers: Iterable[Audience], diseases: Collection[str]
+) -> Iterator[str]:
+    """Advice may wait for a disease that has had no case yet, so these are only warnings."""
+    audiences = {name for reader in readers for name in reader.names}
+    for action in actions:
+        if not any(map(action.is_for, diseases)):
+            yield f"[[actions]]: the cases have nothing named {action.disease!r}."
+        for name in sorted(set(action.audiences or ()) - audiences):
+            yield f"[[actions]]: there is no audience named {name!r}."
 
 
 def _within(regions: Iterable[str], hierarchy: Hierarchy) -> tuple[str, ...]:

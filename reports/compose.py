@@ -1,47 +1,50 @@
-"""Puts one audience's bulletin together: the pages as HTML, the CSV and the mail."""
+"""Puts one audience's bulletin together: the pages as HTML, the CSV, the workbook and the mail."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from forecasting.alerts.levels import Level
-from reports.content import event_story, focus
-from reports.content.changes import changes
-from reports.content.channel_chart import channel_chart
-from reports.content.driver_effects import DriverEffects
-from reports.content.driver_summary import driver_summaries
-from reports.content.events import events
-from reports.content.expected import expected_count
-from reports.content.findings import gather
-from reports.content.maps import Outlines
-from reports.content.messages import MOST_EVENTS, key_messages
-from reports.content.notes import data_notes, footnotes, missed_from_totals, sources
-from reports.content.notices import notices
-from reports.content.outlook import Prospects
-from reports.content.page_one import fitted
-from reports.content.reasons import level_name, verify_first, why
-from reports.content.record import TrackRecord
-from reports.content.regions import rankings
-from reports.content.scope import Scope
-from reports.content.spreadsheet import spreadsheet
-from reports.content.table import disease_table
-from reports.content.tiles import tiles
+from reports.claims.bulletin import MOST_EVENTS, Claims, claims_of
+from reports.claims.findings import gather
+from reports.claims.outlook import CHANCES
+from reports.claims.tables import PLACES_LISTED
 from reports.editor import Edit, EditorFile
 from reports.errors import ReportError
-from reports.language import Words
+from reports.figures.scope import Scope
 from reports.masking.results import MaskedFacts
+from reports.outputs.rows import as_csv, bulletin_rows
+from reports.outputs.workbook import workbook
+from reports.render.charts import channel_chart, sparkline, weeks_chart
+from reports.render.maps import Atlas, Outlines
 from reports.render.pages import environment
-from reports.settings import Audience, BulletinSettings
+from reports.settings import Action, Audience, BulletinSettings
+from reports.wording import drivers, notes, people
+from reports.wording.language import Words
+from reports.wording.messages import peaks, tell, tell_story
+from reports.wording.naming import Naming
+from reports.wording.story import FEWEST_FOR_A_CHANGE, figures, in_a_line, latest_weeks
 from warehouse.results.editions import Facts
 
-SIGNALS_LISTED = 12
-SMALL_CHART_SIZE, SMALL_CHART_MONTHS = (136, 44), 13
+FEWEST_MAPPED = 2
+
+
+@dataclass(frozen=True)
+class Additions:
+    """What the department adds to the facts."""
+
+    editor: EditorFile
+    actions: Sequence[Action]
+    outlines: Outlines
+    logo: str | None  # as a data URI
 
 
 @dataclass(frozen=True)
 class Draft:
     pages: str
     csv: bytes
+    workbook: bytes
     subject: str
     text: str
     html: str
@@ -53,112 +56,109 @@ class Draft:
         return hashlib.sha256((self.pages + self.html).encode() + self.csv).hexdigest()
 
 
-def compose(
-    facts: MaskedFacts,
-    audience: Audience,
-    settings: BulletinSettings,
-    editor: EditorFile,
-    outlines: Outlines,
-    most_events: int = MOST_EVENTS,
-) -> Draft:
+class Composer:
     """`facts` must be those that the audience may see."""
-    if not facts.snapshot.active:
-        raise ReportError(f"its regions and diseases have no counts in the year up to {facts.month}.")
-    language = audience.language or settings.language
-    words = Words(language, settings.names.get(language, {}))
-    scope, editor = Scope(facts, words, some_regions=bool(audience.regions)), editor.meant_for(audience)
-    findings, track, effects = gather(scope), TrackRecord(scope), DriverEffects(scope)
-    outlook, found = Prospects(scope, findings, track), events(scope, findings)
-    ranked, figures = list(findings.active.values()), tiles(scope, found, settings.groups)
 
-    told, changed = notices(scope), changes(scope, findings, track)
-    small_print = footnotes(scope, [tile.caseload for row in figures for tile in row])
-    other_text = [
-        *map(" ".join, [*told, *changed]),
-        *(f"\n{one.text}" for one in editor.comments),
-        small_print,
-    ]
-    messages = fitted(
-        partial(key_messages, scope, outlook, found, editor.messages), most_events, len(figures), other_text
-    )
-    chosen = focus.choose(scope, found, [*audience.pinned, *settings.pinned], settings.panels)
-    diseases = list(dict.fromkeys([*(event.disease for event in found), *scope.largest_diseases()]))
-    regions = {series.region for series in scope.summed}
+    def __init__(
+        self, facts: MaskedFacts, audience: Audience, settings: BulletinSettings, additions: Additions
+    ) -> None:
+        if not facts.snapshot.active:
+            raise ReportError(f"its regions and diseases have no counts in the year up to {facts.month}.")
+        language = audience.language or settings.language
+        words = Words(language, settings.names.get(language, {}))
+        self.settings = settings.model_copy(update={"pinned": (*audience.pinned, *settings.pinned)})
+        self.scope, self.additions = Scope(facts, words.names.keys()), additions
+        self.editor = additions.editor.meant_for(audience)
+        self.actions = [one for one in additions.actions if one.reaches(audience)]
+        self.findings = gather(self.scope)
+        tiers = {one.region: self.scope.tier(one) for one in self.scope.counts.active}
+        self.naming = Naming(words, _place(self.scope, words, audience, settings), tiers)
 
-    place, mark, month = (
-        _place(scope, audience, settings),
-        _mark(facts, words, settings),
-        words.month(facts.month),
-    )
-    if place:
-        title = words.say("Disease bulletin: {place}, {month}", place=place, month=month)
-    else:
-        title = words.say("Disease bulletin, {month}", month=month)
-    shared = {
-        "words": words,
-        "say": words.say,
-        "count": words.count,
-        "language": words.locale.replace("_", "-"),
-        "title": title,
-        "mark": mark,
-        "month": facts.month,
-        "version": facts.version,
-        "corrects": facts.backlog.corrected is not None,
-        "cut_off": max(lineage.changed_at for lineage in facts.snapshot.lineage).date(),
-        "settings": settings,
-        "notices": told,
-        "messages": messages.told,
-        "last_event": next((message for message in reversed(messages.told) if message.event), None),
-        "further": messages.further,
-        "late": missed_from_totals(scope),
-        "comments": editor.comments,
-    }
-    pages = (
-        environment()
-        .get_template("bulletin.html")
-        .render(
-            shared,
-            scope=scope,
-            place=place,
-            regions=len(regions),
-            tiles=figures,
-            small_print=small_print,
-            small_chart=partial(
-                channel_chart, scope, coming=[], size=SMALL_CHART_SIZE, months=SMALL_CHART_MONTHS
-            ),
-            counts_of=partial(event_story.told, scope),
-            expected_count=partial(expected_count, scope),
-            changes=changed,
-            findings=findings,
-            why=partial(why, words),
-            level_name=partial(level_name, words),
-            levels=[one for one in Level if one.label],
-            verify_first=partial(verify_first, scope),
-            signals=ranked[:SIGNALS_LISTED],
-            more_signals=[finding.series for finding in ranked[SIGNALS_LISTED:]],
-            table=disease_table(scope, outlook),
-            panels=[focus.in_focus(scope, caseload, outlook, effects) for caseload in chosen],
-            summaries=driver_summaries(scope, effects, diseases),
-            rankings=rankings(scope, outlook, diseases, outlines),
-            notes=data_notes(scope, findings),
-            sources=sources(scope),
+    def claims(self, most_events: int = MOST_EVENTS) -> Claims:
+        return claims_of(
+            self.scope, self.findings, self.settings, self.actions, self.editor.messages, most_events
         )
-    )
-    subject = " | ".join([*(message.subject or message.heading for message in messages.told[:1]), title])
-    return Draft(
-        pages=pages,
-        csv=spreadsheet(scope, findings, simulated=settings.simulated),
-        subject=" ".join((f"[{mark}] {subject}" if mark else subject).split()),
-        text=environment().get_template("mail.txt").render(shared),
-        html=environment().get_template("mail.html").render(shared),
-        edits_used=messages.edits_used,
-        events_told=sum(bool(message.event) for message in messages.told),
-    )
+
+    def draft(self, most_events: int = MOST_EVENTS) -> Draft:
+        claims, naming, facts, words = (
+            self.claims(most_events),
+            self.naming,
+            self.scope.facts,
+            self.naming.words,
+        )
+        told, mark = [tell(naming, one) for one in claims.messages], _mark(facts, words, self.settings)
+        cut_off = max(lineage.changed_at for lineage in facts.snapshot.lineage).date()
+        if naming.place:
+            title = words.say(
+                "Disease bulletin: {place}, {month}", place=naming.place, month=words.month(facts.month)
+            )
+        else:
+            title = words.say("Disease bulletin, {month}", month=words.month(facts.month))
+        shared = {
+            "words": words,
+            "say": words.say,
+            "language": words.locale.replace("_", "-"),
+            "title": title,
+            "mark": mark,
+            "cut_off": cut_off,
+            "notices": notes.notices(naming, claims.notices),
+            "messages": told,
+            "lacking": notes.lacking(naming, claims.lacking),
+            "comments": self.editor.comments,
+            "in_a_line": partial(in_a_line, words),
+            "claims": claims,
+            "naming": naming,
+        }
+        rows = bulletin_rows(self.scope, self.findings, claims, naming)
+        mail = shared | {"messages": [tell(naming, one, beside_maps=False) for one in claims.messages]}
+        subject = " | ".join([*(one.heading for one in told[:1]), title])
+        return Draft(
+            pages=environment().get_template("bulletin.html").render(shared | self._for_the_pages(claims)),
+            csv=as_csv(rows, simulated=self.settings.simulated),
+            workbook=workbook(rows, naming, " · ".join(filter(None, [title, mark])), cut_off),
+            subject=" ".join((f"[{mark}] {subject}" if mark else subject).split()),
+            text=environment().get_template("mail.txt").render(mail),
+            html=environment().get_template("mail.html").render(mail),
+            edits_used=claims.edits_used,
+            events_told=sum(bool(one.story and one.story.state) for one in told),
+        )
+
+    def _for_the_pages(self, claims: Claims) -> dict[str, object]:
+        naming, words, facts = self.naming, self.naming.words, self.scope.facts
+        regions = claims.whereabouts.regions if claims.whereabouts else ()
+        outlines = {one: self.additions.outlines[one] for one in regions if one in self.additions.outlines}
+        return {
+            "month": facts.month,
+            "version": facts.version,
+            "corrects": facts.backlog.corrected is not None,
+            "settings": self.settings,
+            "logo": self.additions.logo,
+            "atlas": Atlas(outlines) if len(outlines) >= FEWEST_MAPPED else None,
+            "panels": [tell_story(naming, one) for one in claims.panels],
+            "accuracy": words.paragraph(notes.accuracy(naming, claims.accuracy)),
+            "notes": notes.about_the_data(naming, claims.about),
+            "sources": notes.sources(words, claims.about),
+            "without_effect": drivers.without_effect(naming, claims.drivers),
+            "local_effects": partial(drivers.local_effects, words),
+            "charted": [one for one in claims.drivers.explanations if one.steps],
+            "steps": partial(drivers.steps, naming),
+            "figures": partial(figures, naming),
+            "people": people,
+            "weeks_in_words": partial(latest_weeks, words),
+            "peaks_in_words": partial(peaks, naming),
+            "channel_chart": partial(channel_chart, words),
+            "weeks_chart": partial(weeks_chart, words),
+            "sparkline": sparkline,
+            "Level": Level,
+            "FEWEST_FOR_A_CHANGE": FEWEST_FOR_A_CHANGE,
+            "CHANCES": CHANCES,
+            "PLACES_LISTED": PLACES_LISTED,
+        }
 
 
-def _place(scope: Scope, audience: Audience, settings: BulletinSettings) -> str:
+def _place(scope: Scope, words: Words, audience: Audience, settings: BulletinSettings) -> str:
     """Empty if nothing names it."""
-    words, totals = scope.words, scope.hierarchy
+    totals = scope.hierarchy
     if place := audience.place or (None if audience.regions else settings.place):
         return words.name(place)
     regions = sorted({series.region for series in scope.counts.summed})

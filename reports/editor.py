@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
 from forecasting.data.hierarchy import ROLES, Hierarchy
 from reports.errors import ReportError
-from reports.settings import Audience, LanguageCode, Line
+from reports.settings import Audience, Entry, Line
 
 FILE_NAME = "editor.toml"
 
@@ -16,6 +16,7 @@ Topic = Literal[
     "masked",
     "continuing",
     "known",
+    "ended",
     "raised",
     "outlook",
     "signals",
@@ -23,17 +24,6 @@ Topic = Literal[
     "accuracy",
 ]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
-
-
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    audiences: tuple[str, ...] | None = Field(None, min_length=1)
-    language: LanguageCode | None = None
-
-    def reaches(self, audience: Audience) -> bool:
-        named = self.audiences is None or not audience.names.isdisjoint(self.audiences)
-        return named and self.language in (None, audience.language)
 
 
 class Comment(Entry):

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from forecasting.data.diseases import recognise
 from forecasting.data.hierarchy import Hierarchy
@@ -77,6 +77,30 @@ class Audience(BaseModel):
         return f"{safe}-{hashlib.sha256(self.name.encode()).hexdigest()[:6]}".lstrip("-")
 
 
+class Entry(BaseModel):
+    """Text of the department's own, for some audiences or for all."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    audiences: tuple[str, ...] | None = Field(None, min_length=1)
+    language: LanguageCode | None = None
+
+    def reaches(self, audience: Audience) -> bool:
+        named = self.audiences is None or not audience.names.isdisjoint(self.audiences)
+        return named and self.language in (None, audience.language)
+
+
+class Action(Entry):
+    """The department's standing advice for a disease at a level, or above it."""
+
+    disease: Line
+    level: Literal["raised", "alert", "epidemic"] = "alert"
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+    def is_for(self, disease: str) -> bool:
+        return means(self.disease, disease)
+
+
 class Sensitivity(BaseModel):
     """The settings that say which diseases have their small counts masked."""
 
@@ -106,6 +130,7 @@ class Sensitivity(BaseModel):
 class BulletinSettings(Sensitivity):
     place: Line | None = None
     publisher: Line | None = None
+    logo: Line | None = None  # a path from the workspace
     language: LanguageCode = "en"
     simulated: bool = False
     pinned: tuple[str, ...] = ()
@@ -139,6 +164,7 @@ class BulletinSettings(Sensitivity):
 class BulletinSections(BaseModel):
     bulletin: BulletinSettings = BulletinSettings()
     audiences: tuple[Audience, ...] = ()
+    actions: tuple[Action, ...] = ()
 
     @field_validator("audiences")
     @classmethod

@@ -100,7 +100,7 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
 def _check_names(workspace: Workspace, reader: Loader, hierarchy: Hierarchy) -> int:
     for message in workspace.settings.unknown_alert_names(hierarchy) if hierarchy.diseases else ():
         warn(message)
-    if not workspace.settings.model_fields_set & {"audiences", "bulletin"}:
+    if not workspace.settings.model_fields_set & {"actions", "audiences", "bulletin"}:
         return 0  # which spares `init` the import of all that writes bulletins
     from casecast.stages.report import check_names
 

@@ -1,11 +1,13 @@
 """The bulletins that have been written: their files, and which one is an audience's current one."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
 from casecast.errors import UsageError
+from casecast.stages.logo import logo_files
 from casecast.stages.outlines import boundary_files
 from casecast.workspace import Workspace
 from forecasting.engine.identity import digest
@@ -25,6 +27,11 @@ class Bulletin:
     csv: Path
     digest: str  # changes whenever the content does
     inputs: str | None = None  # a digest of what it was made from; None if it is to be made again anyway
+
+    @property
+    def attachments(self) -> tuple[Path, ...]:
+        """A bulletin that an earlier release wrote has no workbook."""
+        return tuple(path for path in (self.pdf, self.pdf.with_suffix(".xlsx"), self.csv) if path.exists())
 
 
 def chosen_audiences(workspace: Workspace, edition: Edition, name: str | None) -> tuple[Audience, ...]:
@@ -49,13 +56,16 @@ def written_bulletin(workspace: Workspace, edition: Edition, audience: Audience)
     return Bulletin(**fields | files)
 
 
-def save_files(workspace: Workspace, edition: Edition, audience: Audience, pdf: bytes, csv: bytes) -> Path:
-    """Returns the PDF's path. An issued bulletin may have been sent, so its file is never reused."""
+def save_files(
+    workspace: Workspace, edition: Edition, audience: Audience, pdf: bytes, tables: Mapping[str, bytes]
+) -> Path:
+    """Returns the PDF's path; `tables` are by suffix. An issued file may have been sent, so it is kept."""
     folder, stem = workspace.bulletins(edition.month), _stem(edition, audience)
     names = (f"{stem}.pdf" if revision == 1 else f"{stem}-r{revision}.pdf" for revision in count(1))
     path = next(folder / name for name in names if edition.version is None or not (folder / name).exists())
     withdraw(workspace, edition, audience)
-    write_whole(path.with_suffix(".csv"), csv)
+    for suffix, content in tables.items():
+        write_whole(path.with_suffix(suffix), content)
     write_whole(path, pdf)
     return path
 
@@ -105,7 +115,11 @@ def _scope(audience: Audience) -> str:
 
 
 def inputs_key(workspace: Workspace, edition: Edition) -> str:
-    files = [workspace.bulletins(edition.month) / FILE_NAME, *boundary_files(workspace)]
+    files = [
+        workspace.bulletins(edition.month) / FILE_NAME,
+        *boundary_files(workspace),
+        *logo_files(workspace),
+    ]
     scopes = [(audience.name, _scope(audience)) for audience in workspace.readers(edition)]
     return digest(
         [

@@ -9,7 +9,7 @@ from etl.boundaries import DOWNLOADED, read_boundaries
 from etl.errors import SourceError
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.names import is_unknown, listed
-from reports.content.maps import Outlines
+from reports.render.maps import Outlines
 
 
 def boundary_files(workspace: Workspace) -> list[Path]:

@@ -56,7 +56,7 @@ class Post:
     @property
     def _letter(self) -> Letter:
         bulletin = self.bulletin
-        return Letter(bulletin.subject, bulletin.text, bulletin.html, (bulletin.pdf, bulletin.csv))
+        return Letter(bulletin.subject, bulletin.text, bulletin.html, bulletin.attachments)
 
     def _write_file(self) -> None:
         mail = self.run.workspace.settings.mail

@@ -1,4 +1,4 @@
-"""The report stage: a PDF, a CSV and a mail's text for each audience that lacks a current one."""
+"""The report stage: a PDF, a workbook, a CSV and a mail's text for each audience that lacks a current one."""
 
 from collections.abc import Collection
 
@@ -8,10 +8,11 @@ from casecast.runs import Run
 from casecast.setup.masked_names import tell_of_new_names
 from casecast.stages import bulletins
 from casecast.stages.bulletins import inputs_key
+from casecast.stages.logo import read_logo
 from casecast.workspace import Workspace
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.panel import Series
-from reports.audiences import unknown_names
+from reports.audiences import unknown_in_actions, unknown_names
 from warehouse.archive.reading import read_hierarchy, read_series
 from warehouse.deliveries.readership import audiences_served
 
@@ -49,9 +50,14 @@ def check_names(workspace: Workspace, known: Collection[Series], hierarchy: Hier
             settings.rename.regions,
         )
     )
-    for one in unknown:
-        fail(one.message)
-    return len(unknown)
+    problems = [one.message for one in unknown]
+    read_logo(workspace, problems.append)
+    for message in problems:
+        fail(message)
+    diseases = {series.disease for series in known}
+    for message in unknown_in_actions(settings.actions, workspace.readers_in(hierarchy), diseases):
+        warn(message)
+    return len(problems)
 
 
 def check_fonts(workspace: Workspace) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from casecast.console import say, warn
@@ -12,6 +11,7 @@ from casecast.stages import bulletins
 from casecast.stages.assessing import is_assessed, store_assessment
 from casecast.stages.bulletins import Bulletin
 from casecast.stages.catching_up import CatchingUp
+from casecast.stages.logo import read_logo
 from casecast.stages.outlines import read_outlines
 from casecast.stages.workers import map_jobs
 from casecast.toml_files import read_toml
@@ -20,12 +20,11 @@ from forecasting.data.panel import Series
 from forecasting.data.revisions import material_changes
 from forecasting.data.snapshot import Snapshot
 from forecasting.review.doubt import DoubtKind
-from reports.audiences import unknown_names
-from reports.compose import Draft, compose
-from reports.content.maps import Outlines
-from reports.content.record import origins_checked
+from reports.audiences import unknown_in_actions, unknown_names
+from reports.compose import Additions, Composer, Draft
 from reports.editor import FILE_NAME, Edit, EditorFile
 from reports.errors import ReportError
+from reports.figures.track_record import origins_checked
 from reports.masking.audience import needed_for, seen_by
 from reports.render.printing import print_bulletin
 from reports.settings import Audience, BulletinSettings
@@ -43,8 +42,7 @@ class Job:
     facts: Facts
     audience: Audience
     settings: BulletinSettings
-    editor: EditorFile
-    outlines: Outlines
+    additions: Additions
     written: Bulletin | None
 
 
@@ -61,6 +59,8 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
     earlier_problems = len(run.problems)
     for unknown in unknown_names(bulletin_settings, readers, known, settings.rename.regions):
         run.problem(unknown.message)
+    for message in unknown_in_actions(settings.actions, workspace.readers(edition), diseases):
+        warn(message)
     editor_file = workspace.bulletins(edition.month) / FILE_NAME
     try:
         editor = read_toml(editor_file, EditorFile) if editor_file.exists() else EditorFile()
@@ -74,6 +74,7 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
     outlines = read_outlines(
         workspace, {one.region for one in snapshot.active}, snapshot.hierarchy, run.problem
     )
+    logo = read_logo(workspace, run.problem)
     # A rerun has to meet the same problems, and so must not take these bulletins as they are.
     made_from = inputs if len(run.problems) == earlier_problems else None
 
@@ -83,7 +84,8 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
             needed = needed_for(catching_up.facts_for(reader), reader)
             own = {name: rings for name, rings in outlines.items() if reader.sees_region(name)}
             written = bulletins.written_bulletin(workspace, edition, reader)
-            jobs.append(Job(needed, reader, bulletin_settings, editor, own, written))
+            additions = Additions(editor, settings.actions, own, logo)
+            jobs.append(Job(needed, reader, bulletin_settings, additions, written))
         so_far = ledger.of_month(workspace.store, edition.month)
     catching_up.tell_of_old_counts()
     workers = settings.forecast.workers if len(jobs) >= FEWEST_FOR_WORKERS else 1
@@ -149,7 +151,7 @@ def _make(job: Job) -> tuple[Draft, bytes | None] | str:
     try:
         visible = seen_by(job.facts, job.audience, job.settings)
         return print_bulletin(
-            partial(compose, visible, job.audience, job.settings, job.editor, job.outlines),
+            Composer(visible, job.audience, job.settings, job.additions).draft,
             job.written.digest if job.written else None,
             lambda text: warn(f"{job.audience.name}: {text}"),
         )
@@ -163,4 +165,6 @@ def _pdf_path(workspace: Workspace, edition: Edition, job: Job, draft: Draft, pd
     if pdf is None:
         assert job.written
         return job.written.pdf
-    return bulletins.save_files(workspace, edition, job.audience, pdf, draft.csv)
+    return bulletins.save_files(
+        workspace, edition, job.audience, pdf, {".csv": draft.csv, ".xlsx": draft.workbook}
+    )

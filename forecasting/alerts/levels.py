@@ -186,7 +186,9 @@ class Levels:
     def _absent(self) -> np.ndarray:
         """Whether so many reported months have passed without a case that the next one is a return."""
         counts = self.counts
-        zeros = np.cumsum((counts.completed.cases == 0) & ~counts.panel.disrupted, axis=1)
+        # A disruption's zeros say little of a common disease, but a grave one would have been noticed.
+        telling = ~counts.panel.disrupted | self.grave[:, None]
+        zeros = np.cumsum((counts.completed.cases == 0) & telling, axis=1)
         since_case = zeros - np.maximum.accumulate(np.where(counts.cases > 0, zeros, 0), axis=1)
         before = np.minimum(np.arange(zeros.shape[1] + MONTHS_WARNED), zeros.shape[1]) - 1
         return at(since_case, before) >= self.settings.absent_months

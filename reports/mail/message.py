@@ -1,6 +1,5 @@
 """Puts a mail together."""
 
-import mimetypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email.message import EmailMessage
@@ -9,6 +8,13 @@ from email.utils import formatdate, make_msgid
 from pathlib import Path
 
 from reports.mail.settings import MailSettings
+
+# Python's own table lacks workbooks, and Windows may call a CSV one.
+MEDIA_TYPES = {
+    ".pdf": "application/pdf",
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ def compose(letter: Letter, mail: MailSettings | None, recipients: Sequence[str]
     if letter.html:
         message.add_alternative(letter.html, subtype="html")
     for path in letter.attachments:
-        maintype, subtype = (mimetypes.guess_type(path)[0] or "application/octet-stream").split("/")
+        maintype, subtype = MEDIA_TYPES[path.suffix].split("/")
         parameters = {"charset": "utf-8"} if maintype == "text" else {}
         message.add_attachment(path.read_bytes(), maintype, subtype, filename=path.name, params=parameters)
     return message

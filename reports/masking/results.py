@@ -10,7 +10,6 @@ import pandas as pd
 from forecasting.alerts.levels import Level
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
-from reports.language import rounded
 from reports.masking.declared import passed
 from reports.masking.groups import MaskedGroups
 from reports.masking.small_counts import (
@@ -19,6 +18,7 @@ from reports.masking.small_counts import (
     sensitive_series,
     without_small_counts,
 )
+from reports.rounding import rounded
 from reports.settings import Sensitivity
 from warehouse.results.editions import RANGES, Facts
 

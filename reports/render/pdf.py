@@ -48,7 +48,7 @@ def _render(html: str) -> tuple[Typeset, set[str]]:
     log, heard = logging.getLogger("weasyprint"), BufferingHandler(capacity=10**9)
     log.addHandler(heard)
     try:
-        page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=()))
+        page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=("data",)))
         document = page.render()
         result = Typeset(document.write_pdf(), frozenset(document.pages[0].anchors))
     finally:

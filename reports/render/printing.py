@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from reports.claims.bulletin import MOST_EVENTS
 from reports.compose import Draft
-from reports.content.messages import MOST_EVENTS
-from reports.language import Words
 from reports.render.pages import environment
 from reports.render.pdf import typeset
 from reports.settings import LanguageCode
+from reports.wording.language import Words
 
 END_OF_PAGE_ONE = "end-of-page-one"  # an id in front.html
 
@@ -30,7 +30,7 @@ def print_bulletin(
 
 def font_gap(names: Iterable[str], languages: Iterable[LanguageCode]) -> str | None:
     """The warning that a bulletin with these names, and in these languages, would get."""
-    text = " ".join([*names, *(Words(language).say("Key messages") for language in languages)])
+    text = " ".join([*names, *(Words(language).say("Monthly disease bulletin") for language in languages)])
     page = environment().from_string('{% extends "page.html" %}{% block body %}{{ text }}{% endblock %}')
     gaps: list[str] = []
     typeset(page.render(title="", language="en", mark="", text=text), gaps.append)

@@ -5,10 +5,10 @@ from functools import cache
 import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from reports.language import UNKNOWN
 from reports.render.pages import environment
 from reports.technical import accuracy, diagnostics, features, shap_charts
 from reports.technical.dossier import Dossier
+from reports.wording.language import UNKNOWN
 
 
 def compose(dossier: Dossier, *, simulated: bool) -> str:

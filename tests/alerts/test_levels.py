@@ -50,6 +50,12 @@ def test_a_return_after_years_counts_by_the_diseases_traits():
     assert verdict(counts, "Measles") == ("alert", "long_absent")
     assert verdict(counts, "Mumps") == ("raised", "long_absent")
     assert verdict(counts, "Measles", absent_months=61) == ("normal", None)
+
+
+def test_the_months_of_a_disruption_count_towards_the_absence_of_a_grave_disease_alone():
+    counts = [*[2, 0, 1] * 20, *[0] * 38, 1]
+    reasons = alerts_of(panel_of({"Measles": counts, "Mumps": counts}, disrupted=slice(62, 85)))["reason"]
+    assert list(reasons == "long_absent") == [True, False]
     assert verdict([2, *[np.nan] * 50, *[0] * 10, 1], "Measles") == (None, "short_history")
 
 

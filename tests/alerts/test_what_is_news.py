@@ -43,8 +43,8 @@ def test_a1_an_epidemic_in_half_the_provinces_is_a_national_one(issue, tmp_path,
     tables = (case_table(own, region=f"P{number}", last="2025-06") for number, own in enumerate(counts))
     total = '[[totals]]\nregion = "Nation"\nsum_of = "all"' * declared
     subject, text, _ = issue(pd.concat(tables), settings=total)
-    assert subject.startswith("Dengue: epidemic")
-    assert "On alert in 5 of 12 regions" in text
+    assert subject.startswith("Dengue is epidemic")
+    assert "in 5 of 12 regions" in text
     if declared:
         columns = "level, reason, usual, usual_low, usual_high"
         [(*level, usual, low, high)] = query(
@@ -53,13 +53,13 @@ def test_a1_an_epidemic_in_half_the_provinces_is_a_national_one(issue, tmp_path,
         assert level == ["epidemic", "widespread"]
         assert usual == pytest.approx(4411, abs=12)
         assert high < 10_000
-        assert f"Usual for June: {low:,.0f}–{high:,.0f}." in text
+        assert f"Usual range: {low:,.0f}–{high:,.0f} " in text
 
 
 def test_a2_zeros_from_before_a_disease_was_notifiable_are_not_usual(issue, month, tmp_path):
     cases = month("newly_notifiable")
     subject, _, seen = issue(cases[cases["month"] <= "2025-03"])
-    assert subject.startswith("No alerts")
+    assert "nothing is on alert" in subject
     assert "usually none" not in pdf_text(newest_pdf(tmp_path))
     told = (
         "Reporting seems to have begun after months of zeros, so earlier months are not taken as usual: RSV"
@@ -70,10 +70,14 @@ def test_a2_zeros_from_before_a_disease_was_notifiable_are_not_usual(issue, mont
 
 def test_a3_last_winters_epidemic_does_not_lead_the_summer(issue, month, tmp_path):
     cases = month("stale_year")
+    subjects = []
     for last in "2025-05", "2025-06", "2025-07", "2025-08":
         subject, text, _ = issue(cases, "--month", last)
-        assert subject.removeprefix("[Retrospective] ").startswith("No alerts")
-    assert "Raised: Listeriosis in A (14;" in text
+        subjects.append(subject)
+    # July's 110 cases are themselves above their range.
+    assert ["nothing is on alert" in one for one in subjects] == [True, True, False, True]
+    assert "No alerts, but more cases than usual" in subjects[2]
+    assert "High, but no alert: The highest month on record: Listeriosis in A (14 cases)" in text
     assert query(tmp_path, "select disease from alerts where month = '2025-08-01' and rank = 1") == [
         ("Listeriosis",)
     ]
@@ -85,9 +89,9 @@ def test_a4_size_counts(issue, month):
     dengue = case_table([*[100] * 78, 2900], **where)
     deadly = case_table([300] * 79, disease="Tuberculosis", **where).assign(deaths=[*[23] * 78, 44])
     subject, text, _ = issue(pd.concat([influenza, dengue, deadly]))
-    assert subject.startswith("Influenza: epidemic, but falling")
-    assert "2. Dengue: epidemic, and rising" in text
-    assert "3. Tuberculosis: more deaths than usual" in text
+    assert subject.startswith("Influenza is epidemic, but falling")
+    assert "2. Dengue is epidemic, and rising" in text
+    assert "3. Tuberculosis is causing more deaths than usual" in text
 
 
 def test_a5_two_pneumonias_are_no_alert_and_ten_are(issue, tmp_path):
@@ -120,12 +124,12 @@ def test_a6_seven_cases_of_measles_get_a_key_message(issue, shared):
     cases = pd.read_csv(shared / "data/new_south_wales.csv").rename(columns={"state": "region"})
     _, text, _ = issue(cases, "--month", "2024-02")
     assert {"Measles", "Cryptosporidiosis"} <= {
-        line[3:].split(":")[0] for line in text.splitlines() if line[:3] in ("1. ", "2. ", "3. ")
+        line[3:].split(" is ")[0] for line in text.splitlines() if line[:3] in ("1. ", "2. ", "3. ")
     }
 
 
 def test_a7_a_disease_that_is_reported_for_the_first_time_leads(issue, month):
-    assert issue(month("new_disease"))[0].startswith("Mpox: reported for the first time")
+    assert issue(month("new_disease"))[0].startswith("Mpox is reported for the first time")
 
 
 def test_a8_counts_that_are_filled_in_years_later_go_to_the_operator(tmp_path, casecast, inbox):
@@ -136,7 +140,7 @@ def test_a8_counts_that_are_filled_in_years_later_go_to_the_operator(tmp_path, c
     office.run(MAY)
     office.counts["Kelby", "Cholera", "2021-07"] = 4
     mail = office.run(JUNE)
-    assert "No alerts" in mail
+    assert "nothing is on alert" in mail
     assert "Late report" not in mail + page_one(office.folder)
     assert "Cholera in Kelby: 4 case(s) in 2021-07" in text_of(office.last_mail(OPERATOR))
     office.run(JUNE)
@@ -156,7 +160,7 @@ def test_a9_a_quiet_august_is_no_disruption(issue):
         # The year has been mild, and August is a third below the years before.
         counts = level * np.r_[random.lognormal(0, 0.25, 48), random.lognormal(-0.2, 0.2, 12), 0.65]
         tables.append(case_table(counts.round(), disease=name, last="2025-08"))
-    assert issue(pd.concat(tables))[0].startswith("No alerts")
+    assert "nothing is on alert" in issue(pd.concat(tables))[0]
 
 
 def test_a10_the_notice_of_a_held_month_tells_of_deaths(casecast, tmp_path):

@@ -150,7 +150,7 @@ def test_sources_that_end_in_different_months_give_the_same_target_months(caseca
     )
     assert query(tmp_path, targets) == [(["2024-06", "2024-07", "2024-08"],)] * 9
     (bulletin,) = tmp_path.glob("bulletins/2024-05/*.pdf")
-    assert "Late, and not in these totals: Hills." in pdf_text(bulletin)
+    assert "Late, and so not counted this month: Hills." in pdf_text(bulletin)
 
 
 def test_the_rebound_after_a_declared_disruption_is_not_forecast_to_fall_back(casecast, tmp_path):

@@ -107,8 +107,8 @@ def test_each_province_gets_a_bulletin_with_its_districts_and_its_own_readers(ru
     assert set(north["region"]) == {"North", "Ashby", "Hill (North)"}
     assert north.query("summed")["cases"].sum() == by_month(rows.query("province == 'North'"))["2023-12"]
     nation = pdf_text(folder / "bulletins/2023-12/nation-2023-12.pdf")
-    assert "5 districts · Data as of" in nation
-    assert nation.index("Dengue · 2 provinces") < nation.index("Dengue · 5 districts")
+    assert "Dengue in 5 districts" in nation
+    assert re.search("Dengue: by province.* For planning.* Provinces .* Districts ", nation)
     run(
         rows,
         settings=mail_settings(inbox.port, to=["all@example.org"]).replace('"Province"', '"Nation"')
@@ -234,7 +234,7 @@ def test_a_move_is_no_rise_in_the_province_that_gains_the_district(run):
     november = rows.query("month == '2023-11' and (province == 'North' or district == 'Corby')")[
         "cases"
     ].sum()
-    assert re.search(rf" North \d+ [\d–]+ {november} ", text)
+    assert re.search(rf" North Normal \d+ [\d–]+ {november} ", text)
     january = (
         "select median from forecasts where origin = '2023-12-01' and horizon = 1 and model = 'ensemble'"
     )
@@ -246,11 +246,11 @@ def test_a_move_is_no_rise_in_the_province_that_gains_the_district(run):
     assert "have changed" not in text
 
 
-def test_a_province_with_a_late_district_gets_no_arrow(run):
+def test_a_province_with_a_late_district_has_its_count_and_its_forecast_marked(run):
     rows = export()
     folder = run(rows[(rows["district"] != "Corby") | (rows["month"] < "2023-12")])
     text = pdf_text(next(folder.glob("bulletins/2023-12/*.pdf")))
-    assert re.search(r"South \(province\) \d+\* [^▲▼(]+ \([\d–]+\)‡", text)
+    assert re.search(r"South \(province\) \S+ \d+\* .* South \(province\) ‡", text)
 
 
 @pytest.mark.parametrize(

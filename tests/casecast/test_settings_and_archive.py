@@ -55,7 +55,7 @@ def test_an_unrelated_line_withdraws_nothing_that_the_export_lacks(run, line):
     run(base("2023-11"))
     folder = run(base().query("region != 'Corby'"), "--accept", **line)
     assert dict(query(folder, BY_REGION)) == by_region(base().query("region != 'Corby' or month < '2023-12'"))
-    assert "Late, and not in these totals: Corby" in page_one(folder)
+    assert "Late, and so not counted this month: Corby" in page_one(folder)
 
 
 def test_a_line_that_leaves_a_region_out_can_be_taken_back(run):

@@ -1,5 +1,6 @@
 """SQL, the models, the signals and the bulletin give one account of totals, zeros, names and loads."""
 
+import re
 import shutil
 from datetime import timedelta
 
@@ -147,9 +148,8 @@ def test_an_outbreak_in_one_district_of_a_province_is_one_message(run):
     wide.iloc[-1, 2] = 2000
     folder = run(long(wide), settings=total("Province"))
     assert query(folder, "select count(distinct region) from signals where status = 'new'") == [(2,)]
-    messages = page_one(folder).split("Key messages")[1]
-    assert "Dengue in Coast:" in messages
-    assert "in Province:" not in messages
+    messages = page_one(folder)
+    assert re.findall(r"Dengue is \w+ in (\w+)", messages) == ["Coast"]
 
 
 def test_a_merge_and_a_correction_give_what_a_fresh_workspace_does(run, after_september):
@@ -220,7 +220,7 @@ def test_a_zero_that_is_not_believed_has_one_status_for_all(run, casecast):
     )["median"]
     assert median == wide.iloc[-2, 2]
     assert_all_say(folder, 442)
-    assert "Dengue in Coast: zero after high counts" in page_one(folder)
+    assert "Coast: zero after high counts" in page_one(folder)
     assert newest_csv(folder).query("region == 'Coast'")["status"].iloc[0] == "not_reported"
     assert "Not reported: Dengue in Coast" in casecast("status", "-w", folder).text
 

@@ -128,8 +128,6 @@ def test_p5_and_p7_a_total_and_a_printed_sum_have_their_parts_drivers(casecast, 
     of_west = "issued and model = 'ensemble' and horizon = 1 and region = 'West'"
     [(median,)] = query(folder, f"select median from forecasts where {of_west}")
     assert rows["contribution"][rows["region"] == "West"].sum() == pytest.approx(np.log1p(median), abs=1e-4)
-    panel = pdf_text(newest_pdf(folder)).split("Dengue in all regions ", 1)[1].split("Dengue in A")[0]
-    assert "Rain: 150.0 in December, against a usual 95.4; this raises" in panel
-    steps = re.search(r"A usual January ([\d,]+) This year’s level ([+−][\d,]+)", panel).groups()
-    usual, level = (int(one.replace(",", "").replace("−", "-")) for one in steps)
-    assert f"against a usual January {level / usual:+.0%}".replace("-", "−") in pdf_text(newest_pdf(folder))
+    chart = pdf_text(newest_pdf(folder)).split("What moves the forecasts")[1].split("Forecast for January")[0]
+    assert "Wetter than usual (December): 150.0 against 95.4" in chart
+    assert re.search(r"Dengue in A, B and C.* A usual January [\d,]+ .* \+[\d,]+ \(\+\d\d%\)", chart)

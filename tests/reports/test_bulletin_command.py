@@ -1,9 +1,12 @@
 import builtins
+import email.policy
 import io
 import shutil
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from PIL import Image
 from pypdf import PdfReader
 
 from casecast.editions import find_edition
@@ -15,8 +18,8 @@ from casecast.stages.ingest import ingest
 from casecast.stages.report import report
 from casecast.workspace import Workspace
 from reports.errors import ReportError
-from reports.language import rounded
 from reports.render.pdf import render_pdf
+from reports.wording.language import Words
 from tests.support.bulletins import MONTH, draft_of, make_facts, page_one, pdf_pages, pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 from warehouse import digests
@@ -63,8 +66,10 @@ def test_the_printed_counts_are_the_warehouses(issued):
     [(year,)] = query(issued, "select sum(cases) from cases where year(month) = 2023")
     [(low, high)] = query(issued, "select usual_low, usual_high from alerts where region = 'North'")
     usual = f"{low:,.0f}–{high:,.0f}"
-    row = f"Dengue {months['2023-12']:,}* 7* {usual} {months['2023-11']:,} {months['2022-12']:,} {year:,}*"
+    row = f"North Normal {months['2023-12']:,} 7 {usual} {months['2023-11']:,}"
     assert row in pdf_text(issued / PDF)
+    assert f"Dec 2022 {months['2022-12']:,}" in pdf_text(issued / PDF)
+    assert f"Year to date {year:,}*" in pdf_text(issued / PDF)
 
 
 def test_the_printed_forecasts_are_the_warehouses_and_a_late_district_has_the_same_months(issued):
@@ -73,25 +78,37 @@ def test_the_printed_forecasts_are_the_warehouses_and_a_late_district_has_the_sa
         "select region, month, median, lower80, upper80, upper95 from forecasts "
         "where model = 'ensemble' and origin = '2023-12-01' and horizon <= 3",
     )
-    text, table = pdf_text(issued / PDF), pd.read_csv(written(issued).csv).set_index(["region", "month"])
+    text, table = (
+        pdf_text(issued / PDF),
+        pd.read_csv(written(issued).csv).query("type == 'forecast'").set_index(["region", "month"]),
+    )
     assert len(rows) == 6
     for region, month, *numbers in rows:
-        assert "{:%b %Y} {:,} {:,}–{:,} {:,}".format(month, *map(rounded, numbers)) in text
+        printed = Words().forecast(SimpleNamespace(median=numbers[0], lower80=numbers[1], upper80=numbers[2]))
+        cells = (
+            text.split("Plan for")[-1]
+            .split("About the data")[0]
+            .split("Dengue in Hills and North")[1]
+            .split(f" {region} ")[1]
+            .replace("†", "")
+            .split()
+        )
+        assert cells[2 * month.month - 2 :][:2] == [printed.median, printed.at_most]
         assert (
             list(table.loc[(region, f"{month:%Y-%m}"), ["median", "lower80", "upper80", "upper95"]])
             == numbers
         )
-    assert "Late, and not in these totals: Hills." in pdf_pages(issued / PDF)[0]
+    assert "Late, and so not counted this month: Hills." in pdf_pages(issued / PDF)[0]
 
 
 def test_the_printed_track_record_is_the_warehouses(issued):
     [(inside, checked)] = query(
         issued,
         "select count(*) filter (in80), count(*) from forecast_errors "
-        "where model = 'ensemble' and horizon = 1 and region = 'North' and year(month) = 2023",
+        "where model = 'ensemble' and horizon = 1 and year(month) = 2023",
     )
-    assert checked == 12
-    assert f"One month ahead, {inside} of the last 12 counts" in pdf_text(issued / PDF)
+    assert checked == 20
+    assert f"{inside / checked:.0%} of 20 counts fell in the likely range" in pdf_text(issued / PDF)
 
 
 def test_pages_are_marked_numbered_bookmarked_and_hold_no_bitmaps(issued):
@@ -100,7 +117,7 @@ def test_pages_are_marked_numbered_bookmarked_and_hold_no_bitmaps(issued):
     for number, page in enumerate(pages, start=1):
         assert "Simulated data" in page
         assert f"{number} / {len(pages)}" in page
-    assert "Key messages" in [entry.title for entry in reader.outline[1] if not isinstance(entry, list)]
+    assert "For planning" in [entry.title for entry in reader.outline[1] if not isinstance(entry, list)]
     assert not any(page.images for page in reader.pages)
     assert written(issued).subject.startswith("[Simulated data]")
 
@@ -196,6 +213,29 @@ def test_an_audience_whose_sums_are_whole_keeps_its_bulletin_despite_an_unknown_
     assert written(folder).pdf.exists()
 
 
+def test_the_logo_is_printed_and_a_bad_one_costs_only_itself(casecast, folder):
+    make_workspace(folder, cases(), settings='[bulletin]\nlogo = "logo.jpg"')
+    (folder / "logo.jpg").write_text("<svg/>")
+    for command in "check", "report":
+        assert "no logo: logo.jpg is missing, or is no PNG" in casecast(command, "-w", folder, code=1).err
+    assert not PdfReader(written(folder).pdf).pages[0].images
+    Image.new("CMYK", (3000, 500)).save(folder / "logo.jpg")
+    casecast("report", "-w", folder)
+    assert [one.image.size for one in PdfReader(written(folder).pdf).pages[0].images] == [(900, 150)]
+
+
+def test_the_mail_has_the_workbook_and_advice_for_an_unknown_name_is_queried(casecast, folder):
+    make_workspace(folder, cases(), settings='[[actions]]\ndisease = "Denge"\ntext = "Spray."')
+    assert "[[actions]]: the cases have nothing named 'Denge'" in casecast("run", "-w", folder).err
+    mail = email.message_from_bytes(
+        written(folder).pdf.with_suffix(".eml").read_bytes(), policy=email.policy.default
+    )
+    files = {part.get_filename().split(".")[-1]: part for part in mail.iter_attachments()}
+    assert list(files) == ["pdf", "xlsx", "csv"]
+    assert files["xlsx"].get_content_type().endswith("spreadsheetml.sheet")
+    assert "Dengue" in set(pd.read_excel(io.BytesIO(files["xlsx"].get_content()), header=2)["Disease"])
+
+
 def test_a_misspelt_name_is_a_problem_in_every_run(casecast, folder):
     make_workspace(folder, cases(), settings=f'{NO_PANELS}pinned = ["Denge"]')
     for _ in range(2):
@@ -208,7 +248,7 @@ def test_names_in_any_script_get_real_glyphs_and_markup_stays_text(tmp_path):
     draft = draft_of(make_facts(*tables), language="zh", settings={"panels": 2})
     (tmp_path / "names.pdf").write_bytes(render_pdf(draft.pages))
     text = pdf_text(tmp_path / "names.pdf").replace(" ", "")
-    for name in "肺结核", "Đắk Lắk", hostile, "要点", "2023年1月":
+    for name in "肺结核", "Đắk Lắk", hostile, "各病种一览", "2023年12月":
         assert name.replace(" ", "") in text
     assert "<img" not in draft.pages + draft.html
 
@@ -247,7 +287,7 @@ def test_computed_totals_are_neither_districts_nor_a_source(casecast, tmp_path, 
     casecast("run", "-w", make_workspace(tmp_path, districts, settings=NO_PANELS + totals))
     text = pdf_text(tmp_path / PDF)
     assert f"Disease bulletin{place}, December 2023" in text
-    assert "4 regions" in text
+    assert f"Dengue in {place[2:] or '4 regions'}" in text
     assert "Case counts: as reported since January 2019" in text
 
 
@@ -257,4 +297,4 @@ def test_a_month_that_was_never_forecast_is_assessed_for_its_bulletin(casecast, 
     casecast("ingest", "-w", folder)
     casecast("report", "-w", folder, "--month", cases["month"].iloc[-2])
     assert "could not be assessed" not in page_one(folder)
-    assert "Dengue: epidemic, and rising" in page_one(folder)
+    assert "Dengue is epidemic, and rising" in page_one(folder)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reports.language import rounded
+from reports.rounding import rounded
 from tests.support.bulletins import MONTH, draft_of, forecast, make_facts, page_text, steady
 
 MONTHS = pd.period_range(end=MONTH, periods=72)
@@ -25,7 +25,11 @@ def cause(name, value, usual, effect, months=(MONTH, MONTH), region="North"):
     return region, "Dengue", name, 1, *(month.start_time for month in months), value, usual, effect
 
 
-def panel(effects, *, verdict="helped", values=None, lags=None, median=120, **rows):
+def summary_of(facts, **audience):
+    return page_text(draft_of(facts, **audience)).split("For planning")[1].split("Track record")[0]
+
+
+def summary(effects, *, verdict="helped", values=None, lags=None, median=120, **rows):
     """`verdict` is that on the first driver. The others have not been shown to help."""
     drivers = [
         ("North", name, month, "weather", value, "station")
@@ -41,17 +45,24 @@ def panel(effects, *, verdict="helped", values=None, lags=None, median=120, **ro
         lags=lags,
         **rows,
     )
-    return page_text(draft_of(facts, settings={"panels": 1})).split("In focus")[1].split("What moves")[0]
+    return summary_of(facts)
 
 
-def test_a_driver_is_named_with_its_value_its_effect_and_its_evidence():
-    rows = {"driver_values": [cause("mean_temp", 29.3, 27.9, 0.1)], "units": [("mean_temp", "C")]}
-    text = panel({"mean_temp": np.log(1.1)}, verdict="not_shown", **rows)
-    assert "A usual January 100 This year’s level +9 Temperature +11 Forecast 120" in text
+def test_b5_a_bar_says_what_the_driver_did_what_that_does_and_how_good_the_evidence_is():
+    rows = {"driver_values": [cause("humidity", 62, 71, 0.1)], "units": [("humidity", "%")]}
     assert (
-        "Temperature: 29.3 °C in December, against a usual 27.9 °C; this raises the forecast for January by "
-        "about 10%. Not yet shown to improve this disease’s forecasts here: weather."
-    ) in text
+        "A usual January 100 Season and trend +9 Humidity Drier than usual (December): 62.0 % against 71.0 % "
+        "+11 (+10%) Not yet shown to help Forecast for January 120"
+    ) in summary({"humidity": np.log(1.1)}, verdict="not_shown", **rows)
+
+
+def test_b5_a_forecast_does_not_start_from_a_usual_month_without_cases():
+    facts = make_facts(
+        steady("Dengue", 80, level=0),
+        forecasts=forecast("Dengue", [89]),
+        contributions=contributions({"rain": 0.2}),
+    )
+    assert "Cases in December 80 Season and trend −7 Rain +16" in summary_of(facts)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -59,10 +70,10 @@ def test_the_steps_add_up_to_the_printed_forecast(seed):
     random = np.random.default_rng(seed)
     median = int(10 ** random.uniform(1, 5))
     effects = dict(zip(["rain", "wind", "other_regions"], random.normal(0, 0.3, 3), strict=True))
-    steps = panel(effects, median=median).split("adds up")[1].split("How past")[0]
+    steps = re.sub(r"\S*%\S*", "", summary(effects, median=median).split("Evidence")[1])
     *parts, total = (int(n.replace(",", "").replace("−", "-")) for n in re.findall(r"[+−]?\d[\d,]*", steps))
+    assert len(parts) == 4
     assert sum(parts) == total == rounded(median)
-    assert "%" not in steps
 
 
 @pytest.mark.parametrize(
@@ -70,26 +81,26 @@ def test_the_steps_add_up_to_the_printed_forecast(seed):
 )
 def test_identical_columns_are_explained_together(names, label):
     noise = np.random.default_rng(0).normal(100, 10, len(MONTHS))
-    text = panel(dict.fromkeys(names, np.log(0.9)), values=dict.fromkeys(names, noise))
-    assert re.search(f"{label}: [^:]*lowers the forecast for January by about 19%.", text)
-    assert text.count("the forecast for January by") == 1
+    text = summary(dict.fromkeys(names, np.log(0.9)), values=dict.fromkeys(names, noise))
+    assert f"{label} −28 (−19%)" in text
+    assert text.count("%)") == 1
 
 
 @pytest.mark.parametrize(
     ("verdict", "sentence"),
     [
-        ("helped", "Shown to improve this disease’s forecasts here: weather (by 4%)."),
-        ("worse", "Has made this disease’s past forecasts worse: weather."),
-        (None, "Too few past forecasts to test: weather."),
+        ("helped", "Improved past forecasts by 4%"),
+        ("worse", "Made past forecasts worse"),
+        (None, "Not tested yet"),
     ],
 )
 def test_a_kind_has_one_verdict(verdict, sentence):
-    assert sentence in panel({"rain": np.log(1.3)}, verdict=verdict)
+    assert sentence in summary({"rain": np.log(1.3)}, verdict=verdict)
 
 
 def test_a_slight_driver_is_named_without_a_verdict_of_its_own():
-    text = panel({"rain": np.log(1.3), "wind": -0.015})
-    assert "Moving these forecasts by under 2% each: wind." in text
+    text = summary({"rain": np.log(1.3), "wind": -0.015})
+    assert "Wind −2 (−1%) Improved past forecasts by 4%" in text
     assert "Not yet shown" not in text
 
 
@@ -103,9 +114,7 @@ def test_a_driver_is_told_for_the_month_that_it_moves_most(next_month):
             ("North", "Dengue", 2, "rain", "weather", np.log(1.2)),
         ],
     )
-    assert (
-        "Rain: raises the forecast for February by about 20%. Too few past forecasts to test: weather."
-    ) in page_text(draft_of(facts, settings={"panels": 1}))
+    assert "+20% in February Not tested yet" in summary_of(facts)
 
 
 def test_p6_no_variable_contradicts_a_kind_that_helps():
@@ -116,67 +125,63 @@ def test_p6_no_variable_contradicts_a_kind_that_helps():
         driver_skill=[("North", "Dengue", "rain", "not_shown", 0.01, "weather", "helped", 0.06)],
     )
     text = page_text(draft_of(facts, settings={"panels": 1}))
-    assert "Shown to improve this disease’s forecasts here: weather (by 6%)." in text
-    assert "Weather Rain +20% Improved past forecasts by 6%" in text
+    assert "Rain +20 (+20%) Improved past forecasts by 6%" in text
     assert "Not yet shown" not in text
 
 
 def test_drivers_without_an_effect_are_said_to_have_none():
-    assert "No outside data moves these forecasts by as much as 1%." in panel({"wind": 0.002})
+    text = summary({"wind": 0.002}, values={"wind": np.arange(72.0)})
+    assert "Nothing outside the counts moves these forecasts by as much as 1%: Dengue." in text
+    assert "A usual January" not in text
 
 
-def test_a_disease_has_one_summary_of_every_kind_of_data_across_its_regions():
-    kinds = {"pm25": "pollutant", "cpi": "economy", "fever": "search"}
-    effects = {"North": np.log(1.2), "South": np.log(0.9)}
+@pytest.mark.parametrize(
+    ("south", "said"),
+    [
+        (0.9, "(+5%) by place, −10% to +20% Improved past"),
+        (0.81, "their total by under 1%, by rain (up to 20%;"),
+    ],
+)
+def test_a_sum_is_explained_from_its_places(south, said):
+    rains = {"North": 1.2, "South": south}
     facts = make_facts(
-        *(steady("Dengue", region=region) for region in effects),
-        forecasts=[*forecast("Dengue", [144]), *forecast("Dengue", [108], region="South")],
-        contributions=[
+        *(steady("Dengue", region=region) for region in rains),
+        steady("Dengue", region="All", level=200),
+        totals=[{"region": "All", "sum_of": list(rains)}],
+        forecasts=[
             row
-            for region, rain in effects.items()
-            for row in contributions({"rain": rain} | dict.fromkeys(kinds, 0), region, kinds)
+            for region, median in {"North": 144, "South": 108, "All": 252}.items()
+            for row in forecast("Dengue", [median], region=region)
         ],
-        driver_skill=[skill("rain", "helped", region) for region in effects],
+        contributions=[
+            row for region, rain in rains.items() for row in contributions({"rain": np.log(rain)}, region)
+        ],
+        driver_skill=[skill("rain", "helped", region) for region in rains],
+        drivers=[("North", "rain", MONTH, "weather", 1.0, "station")],
     )
-    summary = page_text(draft_of(facts)).split("What moves the forecasts for January")[1]
-    for row in (
-        "Weather Rain +5% −10% to +20% Improved past forecasts by 4%",
-        "Air pollution Fine particles (PM2.5) <1%",
-        "Economy Consumer prices <1%",
-        "Web searches Search interest <1%",
-    ):
-        assert row in summary
+    assert said in summary_of(facts)
 
 
-def test_a_region_without_the_drivers_that_others_have_gets_its_panel():
-    facts = make_facts(
-        steady("Dengue"),
-        steady("Dengue", region="South"),
-        forecasts=forecast("Dengue", [150]),
-        contributions=contributions({}),
-        drivers=[("South", "rain_mm", MONTH, "weather", 1.0, "station")],
-        lags={"station": 0},
-    )
-    for audience in {}, {"regions": ["North"]}:
-        assert "This year’s level +50" in page_text(draft_of(facts, settings={"panels": 3}, **audience))
+def test_without_drivers_one_sentence_says_so():
+    facts = make_facts(steady("Dengue"), forecasts=forecast("Dengue", [150]), contributions=contributions({}))
+    assert "The forecasts rest on the counts alone" in summary_of(facts)
+    assert "What moves" not in summary_of(facts)
 
 
 def test_the_values_are_those_of_the_months_that_gave_the_effect():
     rows = [cause("rain", 80, 100, -0.3), cause("rain", 160, 110, 0.5, (MONTH - 5, MONTH - 3))]
-    assert (
-        "Rain: 160 in the average month from July to September, against a usual 110; this raises"
-    ) in panel({"rain": 0.2}, driver_values=rows)
-    assert "Rain: 80 in December, against a usual 100; this lowers" in panel(
+    assert ("Rain Wetter than usual (July to September): 160 against 110 +22") in summary(
+        {"rain": 0.2}, driver_values=rows
+    )
+    assert "Rain Drier than usual (December): 80 against 100 −13" in summary(
         {"rain": -0.1}, driver_values=rows
     )
 
 
-def test_the_summary_has_every_step_that_the_counts_make():
-    late = ("North", "Dengue", 1, "nowcast", "nowcast", np.log(1.5))
-    facts = make_facts(
-        steady("Dengue"),
-        forecasts=forecast("Dengue", [120]),
-        contributions=[*contributions({"rain": 0}), late],
-    )
-    summary = page_text(draft_of(facts)).split("What moves the forecasts for January")[1]
-    assert "This year’s level, against a usual January −20% Reports still to come +40%" in summary
+def test_recent_cases_are_named_only_where_they_point_the_way_of_their_step():
+    def step(now, median):
+        rows = {"forecasts": forecast("Dengue", [median]), "contributions": contributions({"rain": 0.05})}
+        return summary_of(make_facts(steady("Dengue", now), **rows))
+
+    assert "Recent cases About 300 in December, against a usual 100 +138" in step(300, 250)
+    assert "Season and trend −24" in step(300, 80)

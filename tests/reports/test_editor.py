@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 
 import pytest
@@ -29,15 +30,15 @@ def test_a_comment_and_a_replacement_reach_the_pages_and_the_mail(facts):
     for text in page_text(draft), draft.text, draft.html:
         assert "Clinics are told." in text
         assert "A backlog." in text
-        assert "Flu: high" not in text
+        assert "Flu is on alert" not in text
 
 
 def test_a_dismissed_message_gives_way_to_the_next_and_its_signal_stays(facts):
-    assert "Rabies:" not in draft_of(facts).text
+    assert "Polio is" not in draft_of(facts).text
     draft = draft_of(facts, editor={"messages": [{"disease": "Cholera", "dismiss": True}]})
     assert "Cholera" not in draft.text
-    assert "Rabies:" in draft.text
-    assert "Cholera New" in page_text(draft)
+    assert "Polio is" in draft.text
+    assert "Cholera On alert new" in page_text(draft)
 
 
 def test_an_entry_reaches_only_its_audiences_and_language(facts):
@@ -73,20 +74,49 @@ def test_an_edit_for_one_of_an_events_regions_leaves_the_rest_of_its_message():
         {"disease": "Flu", "region": "North", "dismiss": True},
         {"disease": "Flu", "region": "West", "text": "A backlog."},
     ]
-    text = draft_of(facts, editor={"messages": edits}).text
-    assert "900 cases in December" in text
-    assert "led by South (300; usually 79–123) and West (200; usually 79–123). " in text
+    text = draft_of(facts, editor={"messages": edits}, place="Riverland").text
+    assert "December had 900 cases" in text
+    assert "Worst hit: South and West" in text
+    assert "North" not in text
     assert " West: A backlog.\n" in text
 
 
-def test_page_one_tells_fewer_events_where_the_text_is_wider_than_estimated(facts):
+def test_page_one_tells_fewer_events_where_the_text_is_long(facts):
     def with_comment(words):
         editor = {"comments": [{"text": "WWWWWWWWW " * words}]}
         return lambda most: draft_of(facts, editor=editor, most_events=most)
 
     draft, pdf = print_bulletin(with_comment(120), None, pytest.fail)
-    assert draft.events_told < with_comment(120)(5).events_told
-    assert "Since last month" in PdfReader(BytesIO(pdf)).pages[0].extract_text()
+    assert draft.events_told < with_comment(120)(4).events_told
+    assert "Editor’s comment" in PdfReader(BytesIO(pdf)).pages[0].extract_text()
     assert print_bulletin(with_comment(120), draft.digest, pytest.fail) == (draft, None)
     print_bulletin(with_comment(399), None, (warnings := []).append)
     assert "Shorten the editor's text" in warnings[0]
+
+
+ACTIONS = [
+    {"disease": "flu", "level": "raised", "text": "Check the stocks."},
+    {"disease": "Flu", "level": "epidemic", "text": "Abran las salas.", "language": "es"},
+    {"disease": "Flu", "level": "epidemic", "text": "Open the <wards>."},
+    {"disease": "*", "text": "Theirs", "audiences": ["Other"]},
+]
+
+
+@pytest.mark.parametrize(
+    ("level", "advice"),
+    [
+        ("normal", []),
+        ("raised", ["Flu: Check the stocks."]),
+        ("alert", ["Check the stocks."]),
+        ("epidemic", ["Open the <wards>."]),
+    ],
+)
+def test_the_only_advice_is_the_departments_own_for_the_level_reached(level, advice):
+    episode = "new" if level in ("alert", "epidemic") else None
+    facts = make_facts(
+        steady("Flu", 900), steady("Mumps"), alerts=[alert("Flu", level=level, episode=episode)]
+    )
+    draft = draft_of(facts, actions=ACTIONS)
+    assert re.findall("What to do: (.*)", draft.text) == advice
+    assert all(f"What to do: {text}" in page_text(draft) for text in advice)
+    assert "<wards>" not in draft.pages + draft.html

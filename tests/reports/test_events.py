@@ -1,6 +1,7 @@
 """The story by disease: its order, its spread, and what has changed since the last bulletin."""
 
 import io
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -8,18 +9,18 @@ import pytest
 
 from forecasting.alerts.late import LateSignal
 from forecasting.data.panel import Series
-from reports.render.pdf import render_pdf
+from reports.render.printing import print_bulletin
 from tests.support.alerts import panel_from
 from tests.support.bulletins import (
     MONTH,
     alert,
     assessed,
+    composer_of,
     draft_of,
     forecast,
     headings,
     make_facts,
     page_text,
-    pdf_pages,
     steady,
 )
 from warehouse.results.editions import Backlog
@@ -33,24 +34,52 @@ def month_of(*tables, **rows):
 
 
 def subjects(draft):
-    return [heading.split(":")[0] for heading in headings(draft)]
+    return [re.split(":| is ", heading)[0] for heading in headings(draft)]
 
 
-def test_an_epidemic_in_many_regions_is_one_message_from_the_total_down():
-    risen = (steady("dengue", 200, 400 + 100 * n, region=region) for n, region in enumerate(REGIONS[:4]))
-    draft = draft_of(month_of(*risen, *(steady("dengue", region=region) for region in REGIONS[4:6])))
-    assert headings(draft)[0] == "Dengue: epidemic, and rising"
+def test_b1_an_epidemic_says_what_and_where_and_reads_unlike_a_quiet_month():
+    risen = [steady("dengue", 200, 400 + 100 * n, region=region) for n, region in enumerate(REGIONS[:4])]
+    quiet = [steady("dengue", region=region) for region in REGIONS[4:6]]
+    draft = draft_of(month_of(*risen, *quiet), place="Riverland")
+    headline = "Dengue is epidemic in Riverland, and rising. Worst hit: R03 and R02"
+    assert draft.subject == f"{headline} | Disease bulletin: Riverland, December 2023"
+    assert headings(draft) == [headline]
     assert (
-        "In all regions, 2,400 cases in December, up from 1,000 in November. Usual for December: 497–722. "
-        "This passes the record of 1,000, set in November 2023."
+        "December had 2,400 cases, 4.0 times the usual and the most in any month since counts began in 2020. "
+        "It is epidemic in 4 of 6 regions; of those, R03 had the most cases (700).\n"
     ) in draft.text
-    assert (
-        "On alert in 4 of 6 regions, led by R03 (700; usually 79–123), R02 (600; usually 79–123) and"
-        in draft.text
-    )
-    assert "Verify first: whether testing or the case definition has changed." in draft.text
-    assert draft.subject == "Dengue: epidemic, and rising | Disease bulletin, December 2023"
-    assert "far out of line" not in page_text(draft)
+    assert not re.search("far out of line|case definition", page_text(draft))
+    assert draft_of(month_of(*quiet)).subject.startswith("A normal month: nothing is on alert | ")
+
+
+def test_b2_a_message_about_one_place_has_that_places_figures():
+    tables = [steady("X", 300 if name == "A" else 100, region=name) for name in [*REGIONS, "A"]]
+    first, overview = re.findall(r"(?m)^\d\. (.*)\n(.*)\n(.*)", draft_of(month_of(*tables)).text)
+    assert first[0] == "X is epidemic in A, and rising"
+    assert first[1].startswith("December had 300 cases in A, 3.0 times the usual")
+    assert first[2].startswith("Cases, Dec 2023: 300 · Usual range: 79–123")
+    assert overview[2].startswith("Cases, Dec 2023: 1,500 ")
+
+
+def test_a_place_with_nearly_all_the_cases_is_not_told_twice():
+    draft = draft_of(month_of(steady("X", 900, region="A"), steady("X", level=3, region="B")))
+    assert headings(draft) == ["X is epidemic in A, and rising"]
+    assert "X in A and B Cases, Dec 2023 903" in page_text(draft)
+
+
+def test_a_message_has_all_the_places_on_alert_with_the_largest_first():
+    ends = {"Old": (2000, 2300), "New": (100, 900), "Mild": (100, 170)}
+    tables = [steady("X", *end, region=name) for name, end in ends.items()]
+    others = [steady("X", level=9000, region=name) for name in REGIONS]
+    draft = draft_of(month_of(*tables, *others))
+    assert headings(draft)[0] == "X is epidemic in Old and New and on alert in Mild, and rising"
+    assert "December had 3,370 cases in the 3 regions on alert" in draft.text
+    assert "The alert is new or growing in New and Mild." in draft.text
+
+
+def test_a_place_without_the_disease_is_among_those_counted():
+    tables = [steady("X", 900, region=name) for name in "ABC"]
+    assert "in 3 of 4 regions" in draft_of(month_of(*tables, steady("Small", region="D"))).text
 
 
 def test_a_rising_epidemic_leads_a_larger_falling_one_and_a_watched_case():
@@ -58,7 +87,8 @@ def test_a_rising_epidemic_leads_a_larger_falling_one_and_a_watched_case():
         steady("Pertussis", 30_000, 9000), steady("Cholera", 1, level=0), steady("Influenza", 500, 2000)
     )
     assert subjects(draft_of(facts))[0] == "Influenza"
-    assert subjects(draft_of(facts))[1:3] == ["Cholera", "Continuing alerts"]
+    assert subjects(draft_of(facts))[1:] == ["Cholera"]
+    assert headings(draft_of(facts))[0].endswith("rising. Pertussis is still epidemic, but falling")
 
 
 def test_a_watched_case_keeps_its_place_among_many_epidemics():
@@ -66,19 +96,19 @@ def test_a_watched_case_keeps_its_place_among_many_epidemics():
     draft = draft_of(month_of(*epidemics, steady("Cholera", 1, level=0)))
     assert subjects(draft)[:2] == ["D7", "D6"]
     assert "Cholera" in subjects(draft)
-    assert "D0 (9,000 cases; epidemic, and rising)" in draft.text.split("Also:")[1]
+    assert "D0 (9,000 cases; epidemic, and rising)" in draft.text.split("Also new")[1]
 
 
 def test_a_small_signal_that_is_fading_gets_no_message_beside_an_epidemic():
     draft = draft_of(month_of(steady("Dengue", 500, 2000), steady("Chickenpox", 160, 64, level=20)))
     assert "Chickenpox" not in subjects(draft)
-    assert "Continuing alerts\nChickenpox (64 cases; on alert, but falling" in draft.text
+    assert "Continuing: Chickenpox (64 cases; still on alert, but falling" in draft.text
 
 
 def test_a_rise_too_small_for_any_regions_signal_is_told_from_the_sum():
     draft = draft_of(month_of(*(steady("Mumps", 6, level=4, region=region) for region in REGIONS)))
-    assert headings(draft)[0] == "Mumps: on alert, and rising"
-    assert "No alerts" not in draft.text
+    assert headings(draft)[0] == "Mumps is on alert overall, and rising"
+    assert "nothing is on alert" not in draft.text
 
 
 def test_the_csv_gives_each_signals_rank_reason_and_usual_range():
@@ -88,42 +118,54 @@ def test_the_csv_gives_each_signals_rank_reason_and_usual_range():
     assert rows.at["Dengue", "reason"] == "Above the usual range"
     assert list(rows.loc["Dengue", ["usual_low", "usual_high"]]) == [79, 123]
     assert rows["level"].to_dict() == {"Dengue": "epidemic", "Cholera": "alert"}
-    assert "Laboratory" in rows.at["Cholera", "verify_first"]
 
 
-def test_readers_learn_what_is_new_growing_and_over():
-    courses = {"New": (100, 400), "Growing": (300, 900), "Same": (400, 410), "Over": (400, 100)}
-    facts = month_of(*(steady("X", *last, region=region) for region, last in courses.items()))
-    known = frozenset(Series(region, "X") for region in ("Growing", "Same", "Over"))
-    text = page_text(draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))))
-    assert (
-        "Since the last bulletin New alerts: X in New. Growing: X in Growing. No longer on alert: X in Over."
-    ) in text
+def test_an_all_clear_waits_for_the_whole_disease_and_says_if_cases_have_not_fallen():
+    def told(**courses):
+        facts = month_of(*(steady("X", *last, region=region) for region, last in courses.items()))
+        known = frozenset(Series(region, "X") for region in courses)
+        return draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))).text
+
+    assert "No longer" not in told(Same=(400, 410), Over=(400, 100))
+    assert "No longer on alert: X in Over; X in Level, though without a fall" in told(
+        Over=(400, 100), Level=(100, 110)
+    )
 
 
-@pytest.mark.parametrize(("missed", "arrows"), [(0, 11), (6, 0)])
-def test_no_arrow_points_against_a_run_of_misses(missed, arrows):
-    rows = [
+def forecast_before(*medians):
+    """One month ahead, for the last months."""
+    origins = pd.period_range(end=MONTH - 1, periods=len(medians))
+    return [
         row
-        for number, region in enumerate(REGIONS[1:])
-        for row in (
-            *forecast("X", [40 if number < missed else 100], region=region, origin=MONTH - 1),
-            *forecast("X", [50], region=region),
-        )
+        for origin, one in zip(origins, medians, strict=True)
+        for row in forecast("X", [one], origin=origin)
     ]
-    draft = draft_of(make_facts(*(steady("X", region=region) for region in REGIONS), forecasts=rows))
-    assert draft.pages.count("M0,1 5,10 10,1z") == arrows
-    told = "X: too low. 6 of 11 counts were above the likely range, and 0 below."
-    assert (told in page_text(draft)) == bool(missed)
 
 
-def test_a_forecast_that_moved_and_a_large_miss_are_told():
-    quiet = [row for back in range(2, 13) for row in forecast("X", [6], origin=MONTH - back)]
-    rows = [*quiet, *forecast("X", [6, 7], origin=MONTH - 1), *forecast("X", [120])]
-    text = page_text(draft_of(make_facts(steady("X", 141, level=6), forecasts=rows), settings={"panels": 1}))
-    assert "X: the forecast for January was 7, and is now 120." in text
-    assert "The forecast for December was 6 (likely 4–8), and the count is 141." in text
-    assert "typical miss" not in text
+def test_b6_a_forecast_that_has_been_missing_says_so_wherever_it_is_printed():
+    rows = [*forecast_before(0, 13, 46), *forecast("X", [125, 100, 60])]
+    draft = draft_of(make_facts(steady("X", 16, 56, 158, level=0), alerts=[alert("X")], forecasts=rows))
+    text = page_text(draft)
+    assert headings(draft)[0] == "X is on alert, and rising"
+    assert "about 120, but the last one was far too low and the rise may go on." in draft.text
+    assert re.search("† The last forecast was far too low.* X † 120 160", text)
+    assert "X: the latest forecasts were 0, 13 and 46, for counts of 16, 56 and 158." in text
+    assert set(pd.read_csv(io.BytesIO(draft.csv)).query("type == 'forecast'")["caution"]) == {"too_low"}
+
+
+def test_a_record_outbreak_that_has_outrun_its_forecasts_gets_none_in_the_pdf():
+    rows = [*forecast_before(20, 370), *forecast("X", [321, 91, 17])]
+    draft = draft_of(make_facts(steady("X", 2035, 6374, level=1), alerts=[alert("X")], forecasts=rows))
+    assert "No forecast is given, since cases are beyond anything on record" in draft.text
+    assert "X Not given: the last two forecasts were far too low." in page_text(draft)
+    assert not re.search(r"\b32[01]\b", page_text(draft))
+    assert set(pd.read_csv(io.BytesIO(draft.csv)).query("type == 'forecast'")["caution"]) == {"outrun"}
+
+
+def test_b6_a_fall_is_not_simply_expected_under_a_heading_that_says_rising():
+    rows = [*forecast_before(380), *forecast("X", [200])]
+    draft = draft_of(make_facts(steady("X", 400), alerts=[alert("X")], forecasts=rows))
+    assert "is lower, about 200, but it is too early to be sure of a turn." in draft.text
 
 
 def test_a_threshold_that_is_already_passed_is_no_prospect():
@@ -134,7 +176,7 @@ def test_a_threshold_that_is_already_passed_is_no_prospect():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "es", "fr", "pt", "zh"])
-def test_a_crowded_page_one_is_still_one_page(tmp_path, language):
+def test_a_crowded_page_one_is_still_one_page(language):
     tables, signals, rows = [], [], []
     for number in range(9):
         for region in (f"Northern Lakeside District {letter}" for letter in "ABCDE"):
@@ -144,18 +186,15 @@ def test_a_crowded_page_one_is_still_one_page(tmp_path, language):
             rows += forecast(disease, [100, 100], region=region, origin=MONTH - 1)
             rows += forecast(disease, [99_000], region=region)
     facts = replace(make_facts(*tables, alerts=signals, forecasts=rows), doubts={"missing", "names"})
-    draft = draft_of(facts, language=language)
-    front = draft.pages.split('<section class="together">')[0]
-    assert 'class="changes"' in front
-    (tmp_path / "front.pdf").write_bytes(render_pdf(front))
-    assert len(pdf_pages(tmp_path / "front.pdf")) == 1
+    draft, _ = print_bulletin(composer_of(facts, language=language).draft, None, pytest.fail)
+    assert draft.events_told >= 2
 
 
 def test_an_event_that_reaches_one_more_region_is_not_called_new():
     tables = [steady("X", 900, 900, region=region) for region in ("North", "South")]
     signals = [alert("X", episode="continuing"), alert("X", region="South")]
-    table = page_text(draft_of(make_facts(*tables, alerts=signals))).split("All diseases")[1]
-    assert table.split("(likely range)")[1].split()[:2] == ["X", "Continuing"]
+    draft = draft_of(make_facts(*tables, alerts=signals), place="Riverland")
+    assert headings(draft)[0] == "X is still epidemic in Riverland. New or growing in South"
 
 
 def test_a_chart_marks_a_month_that_lacks_its_count():
@@ -168,10 +207,10 @@ def test_a_sum_says_which_regions_it_has():
     tables = [steady("X", 900, region=name) for name in "AB"] + [steady("X", None, region="C")]
     facts = make_facts(*tables, alerts=[alert("X", region=name) for name in "AB"])
     draft = draft_of(facts)
-    assert "In the 2 of 3 regions that have reported, 1,800 cases in December, up from 200" in draft.text
-    assert "Late, and not in these totals: C." in draft.text
-    assert "Late, and not in these totals: C." in draft.html
-    assert "In these 2 regions, 1,800 cases" in draft_of(facts, regions=["A", "B"]).text
+    assert "December had 1,800 cases from the 2 of 3 regions with a report, 9.0 times the usual" in draft.text
+    assert "Late, and so not counted this month: C." in draft.text
+    assert "Late, and so not counted this month: C." in draft.html
+    assert "December had 1,800 cases, " in draft_of(facts, regions=["A", "B"]).text
 
 
 def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
@@ -179,40 +218,37 @@ def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
     tables.append(steady("X", None, level=200, region="All"))
     totals = [{"region": "All", "sum_of": ["A", "B"]}]
     facts = make_facts(*tables, totals=totals, forecasts=forecast("X", [200], region="All"))
-    table, panel = page_text(draft_of(facts, settings={"panels": 1})).split("In focus")
-    assert "200 (140–260)‡" in table
-    assert "‡ The forecast includes the regions that are late" in table
-    assert "The forecast includes the regions that are late" in panel
+    draft = draft_of(facts)
+    assert re.search("‡ The forecast includes the places that are late.* X ‡ 200 260", page_text(draft))
+    assert "could reach 260 cases. The forecast includes the places that are late." in draft.text
 
 
 def test_a_continuing_alert_is_news_only_to_those_who_have_not_had_it():
     facts = month_of(steady("Dengue", 900, 900))
-    assert draft_of(facts).subject.startswith("No new alert; continuing: Dengue | ")
+    assert draft_of(facts).subject.startswith("Dengue is still epidemic | ")
     first = replace(facts, backlog=Backlog((), frozenset()))
-    assert draft_of(first).subject.startswith("Dengue: epidemic | ")
+    assert draft_of(first).subject.startswith("Dengue is epidemic | ")
 
 
 def test_news_within_a_continuing_epidemic_names_its_places_beside_the_worst():
     ends = {"A": (9000, 8000), "B": (9000, 8000), "C": (100, 300), "D": (300, 700)}
     draft = draft_of(month_of(*(steady("Dengue", *end, region=name) for name, end in ends.items())))
-    assert "On alert in 4 of 4 regions, led by A (8,000;" in draft.text
-    assert headings(draft)[0] == "Dengue: epidemic; new or growing in 2 regions"
-    assert "New or growing in D (700; usually 79–123) and C (300; usually 79–123)." in draft.text
+    assert "It is epidemic in all 4 regions; of those, A had the most cases (8,000)." in draft.text
+    assert headings(draft)[0] == "Dengue is still epidemic overall. New or growing in D and C"
 
 
 def test_a_heading_gives_the_worst_level_and_a_threshold_as_the_reason():
     tables = [steady("X", now, region=name) for name, now in {"A": 400, "B": 200, "C": 100, "D": 100}.items()]
-    assert headings(draft_of(month_of(*tables)))[0] == "X: on alert, and rising; epidemic in 1 region"
+    assert headings(draft_of(month_of(*tables)))[0] == "X is on alert overall, and rising. Epidemic in A"
     panel = panel_from(pd.concat(steady("X", 105, region=name) for name in "CD"))
     draft = draft_of(assessed(panel, MONTH, thresholds={"X": 104}))
-    assert headings(draft)[0] == "X: above the set threshold in 2 regions"
-    assert "C (105 cases; above the set threshold)" in draft.text
+    assert headings(draft)[0] == "X is above the set threshold in C and D"
 
 
 def test_an_explained_alert_gets_the_departments_note_and_no_message():
     known = [{"disease": "Dengue", "month": "2023-12", "note": "A screening <campaign>."}]
     draft = draft_of(assessed(panel_from(steady("Dengue", 900)), MONTH, known=known))
-    assert headings(draft)[:2] == ["No new alerts", "Explained alerts"]
+    assert headings(draft)[0] == "No alerts but those that have been explained"
     assert "Dengue (900 cases): A screening <campaign>." in page_text(draft)
     assert "<campaign>" not in draft.pages + draft.html
 

@@ -1,3 +1,4 @@
+import ast
 from string import Formatter
 from types import SimpleNamespace
 
@@ -7,8 +8,24 @@ from babel.messages.pofile import read_po
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reports.language import CATALOGUES, Words, rounded
-from reports.levels import noun
+from reports.rounding import rounded
+from reports.wording.language import CATALOGUES, Words
+from reports.wording.levels import noun
+
+
+def sentences():
+    """Babel's own search of Python misses a call that has another among its arguments."""
+    in_templates = extract_from_dir(CATALOGUES.parent, [("templates/**", "jinja2")], keywords={"say": (1,)})
+    found = {message for _, _, message, _, _ in in_templates}
+    for path in CATALOGUES.parent.rglob("*.py"):
+        for call in (
+            node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Call)
+        ):
+            name = getattr(call.func, "attr", getattr(call.func, "id", None))
+            texts = [one.value for one in call.args if isinstance(one, ast.Constant)]
+            if texts and name in ("say", "count"):
+                found.add(texts[0] if name == "say" else tuple(texts[:2]))
+    return found
 
 
 def fields(text):
@@ -17,11 +34,9 @@ def fields(text):
 
 @pytest.mark.parametrize("path", sorted(CATALOGUES.glob("*.po")), ids=lambda path: path.stem)
 def test_a_catalogue_has_every_sentence_and_no_other(path):
-    methods = [("**.py", "python"), ("templates/**", "jinja2")]
-    found = extract_from_dir(CATALOGUES.parent, methods, keywords={"say": (1,), "count": (1, 2)})
     with path.open("rb") as source:
         catalogue = {message.id: message for message in read_po(source) if message.id}
-    assert set(catalogue) == {message for _, _, message, _, _ in found}
+    assert set(catalogue) == sentences()
     for message in catalogue.values():
         english, translated = (
             (message.id, message.string) if message.pluralizable else ([message.id], [message.string])
@@ -45,9 +60,9 @@ def test_rounding_keeps_order_and_stays_close(first, second):
     assert abs(rounded(high) - high) <= max(0.5, 0.05 * high)
 
 
-@pytest.mark.parametrize(("share", "text"), [(0.12, "+12%"), (-0.5, "−50%"), (-0.001, "0%"), (3.1, "×4.1")])
+@pytest.mark.parametrize(("share", "text"), [(0.12, "+12%"), (-0.5, "−50%"), (-0.001, "0%")])
 def test_changes_read_plainly(share, text):
-    assert Words().change(share) == text
+    assert Words().signed(share) == text
 
 
 @pytest.mark.parametrize(
@@ -59,19 +74,11 @@ def test_changes_read_plainly(share, text):
     ],
 )
 def test_rounding_does_not_push_a_forecast_to_the_end_of_its_range(median, low, high, printed):
-    assert Words().forecast(SimpleNamespace(median=median, lower80=low, upper80=high)) == printed
+    assert Words().forecast(SimpleNamespace(median=median, lower80=low, upper80=high))[:2] == printed
 
 
 def test_no_chance_is_printed_as_certain():
-    assert [Words().chance(share) for share in (0, 0.52, 1)] == ["<5%", "50%", ">95%"]
-
-
-@pytest.mark.parametrize(
-    ("outcome", "likely"), [(1200, "640–1,300"), (1274, "642–1,260"), (1262, "640–1,300"), (641, "642–1,260")]
-)
-def test_a_rounded_range_holds_the_count_beside_it_only_if_the_forecast_did(outcome, likely):
-    forecast = SimpleNamespace(median=910, lower80=642, upper80=1264)
-    assert Words("en").forecast(forecast, outcome)[1] == likely
+    assert [Words().chance(share) for share in (0, 0.52, 1)] == ["<5%", "52%", ">95%"]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +90,7 @@ def test_a_rounded_range_holds_the_count_beside_it_only_if_the_forecast_did(outc
         ("en", "distrito", {"distrito": "district"}, ("district", "districts")),
         ("es", "Región sanitaria", {"Región sanitaria": "cantón"}, ("cantón", "cantones")),
         ("en", "kreis", {"kreis": "Kreis/Kreise"}, ("Kreis", "Kreise")),
+        ("en", "Municipio", {}, ("municipality", "municipalities")),
         ("fr", "admin2", {}, ("région", "régions")),
         ("en", "location", {}, ("region", "regions")),
     ],

@@ -9,12 +9,14 @@ from casecast.setup.simulation import DISTRICTS, boundaries
 from etl.boundaries import read_boundaries
 from etl.errors import SourceError
 from forecasting.data.hierarchy import Hierarchy, Place
-from reports.content.maps import Atlas
+from reports.render.maps import Atlas
 from tests.support.alerts import panel_from
 from tests.support.bulletins import (
     MONTH,
+    alert,
     assessed,
     draft_of,
+    make_facts,
     newest_pdf,
     page_text,
     pdf_text,
@@ -22,7 +24,7 @@ from tests.support.bulletins import (
 )
 from tests.support.workspaces import make_workspace
 
-EPIDEMIC, USUAL, UNKNOWN = "#9c3403", "#f1f3ef", "#b4bac1"
+EPIDEMIC, USUAL, UNKNOWN = "#9c3403", "#e3f0e4", "#b4bac1"
 
 
 def square(x, y=0, side=1):
@@ -46,9 +48,8 @@ def outlines(*names):
     return {name: [np.array(square(x), float)] for x, name in enumerate(names)}
 
 
-def shapes_by_colour(draft):
-    """On the map of how unusual each region is."""
-    drawing = draft.pages.split("<h4>Level")[1].split("</svg>")[0]
+def shapes_by_colour(draft, title="levels in"):
+    drawing = draft.pages.split(title)[1].split("</svg>")[0]
     return {colour: path.count("M") for path, colour in re.findall(r'd="(.*?)" fill="(.*?)"', drawing)}
 
 
@@ -112,9 +113,21 @@ def test_a_map_shows_what_is_unusual_rather_than_large_and_only_the_audiences_re
     assert "Not on the map, for lack of a boundary: Lost." in page_text(draft)
     part = draft_of(facts, outlines=outlines("City", "Village", "Town"), regions=["City", "Town"])
     assert shapes_by_colour(part) == {USUAL: 2}
-    assert (
-        EPIDEMIC in draft_of(facts).pages.split("Regions compared")[1].split("Village")[1].split("</tr>")[0]
-    )
+    assert EPIDEMIC in draft_of(facts).pages.split("Place by place")[1].split("Village")[1].split("</tr>")[0]
+
+
+def test_b4_the_second_map_and_its_list_say_which_places_may_be_on_alert_next():
+    chances = {"A": 0.02, "B": 0.3, "C": 0.8}
+    rows = [
+        alert("X", None, region=name, level="normal", episode=None, chance_next=one)
+        for name, one in chances.items()
+    ]
+    facts = make_facts(*(steady("X", region=name) for name in chances), alerts=rows)
+    mapped = draft_of(facts, outlines=outlines(*chances))
+    assert shapes_by_colour(mapped, "chance of alert level") == {"#f3f5f7": 1, "#aaa3d0": 1, "#45207e": 1}
+    for draft in mapped, draft_of(facts):
+        assert re.search("January to March.* Chance C 80% B 30% ", page_text(draft))
+        assert "X in C, a chance of 80%" in draft.text
 
 
 def test_a_masked_count_looks_the_same_on_the_map_whatever_it_is():
@@ -136,12 +149,12 @@ def test_the_command_reports_names_that_did_not_match_and_outlives_a_bad_file(ca
     )
     geojson(folder / "map.json", "a", "b", "The Hills")
     assert "No boundary is named Hills." in casecast("run", "-w", folder).err
-    assert "Cases 0 >0" in pdf_text(newest_pdf(folder))
+    assert "≥75%" in pdf_text(newest_pdf(folder))
     assert "No boundary is named Hills" in casecast("check", "-w", folder).err
     (folder / "map.json").write_text("{")
     assert "map.json is not a GeoJSON" in casecast("check", "-w", folder, code=1).err
     assert "no maps: map.json is not a GeoJSON" in casecast("report", "-w", folder, code=1).err
-    assert "Cases 0 >0" not in pdf_text(newest_pdf(folder))
+    assert "≥75%" not in pdf_text(newest_pdf(folder))
     geojson(folder / "map.json", "a", "b", "Hills")
     shapes = json.loads((folder / "map.json").read_bytes())
     shapes["features"][0]["geometry"] = {"type": "Polygon", "coordinates": [[[0, 0], [1e308, 0], [1, 1]]]}

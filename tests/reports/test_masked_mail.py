@@ -107,12 +107,12 @@ def test_a_merge_does_not_give_back_a_count_that_was_masked(office):
     office.counts.loc["Kelby", "HIV"], office.counts.loc["Marlow", "HIV"] = 37, 2
     office.audience = 'regions = ["Kelby"]'
     office.run(MAY)
-    assert "HIV 37 cases" in pdf_text(office.attached("application/pdf"))
+    assert "HIV Normal 37 " in pdf_text(office.attached("application/pdf"))
     office.settings += '[rename.regions]\n"Marlow" = "Kelby"\n'
     for month in JUNE, JULY:
         mail = office.run(month, "--accept")
         pdf = pdf_text(office.attached("application/pdf"))
-        assert "HIV 37+ cases" in pdf
+        assert re.search(r"HIV [^\d]+ 37\+ ", pdf)
         assert not re.search(r"\b39\b", mail + pdf)
         assert rows_of(office).query("disease == 'HIV'")["cases"].max() == 37
 
@@ -160,5 +160,5 @@ def test_a_line_list_does_not_show_which_silent_district_had_a_case_of_hiv(tmp_p
         ]
 
     one = mailed("Kelby")
-    assert "Late, and not in these totals: Kelby and Marlow." in one[0][0]
+    assert "Late, and so not counted this month: Kelby and Marlow." in one[0][0]
     assert mailed("Marlow") == one

@@ -86,18 +86,17 @@ def test_a_signal_is_told_for_the_smallest_area_with_five_cases(counts, totals, 
     table, declared = with_totals(table, totals)
     draft = draft_of(make_facts(table, totals=declared, alerts=[alert("HIV", "long_absent", region="A")]))
     assert f"HIV: an alert in December 2023. {where}" in draft.text
-    assert "No alerts" not in draft.text
+    assert "nothing is on alert" not in draft.text
     assert "HIV in A" not in page_text(draft)
     assert "A" not in set(csv_of(draft)["region"])
-    headline = re.search(r"HIV (\S+) cases", page_text(draft))[1]
     total = csv_of(draft).query("summed")["cases"].sum()
-    assert headline == (f"{total:.0f}+" if total else "<5")
+    assert re.findall(r"Cases, Dec 2023 (\S+)", page_text(draft)) == ([f"{total:.0f}+"] if total else [])
 
 
 def test_a_total_hides_the_small_count_of_its_part():
     table, declared = with_totals(pd.concat([hiv(2, region="A"), hiv(130, region="B")]), {"West": ["A", "B"]})
     draft = draft_of(make_facts(table, totals=declared), regions=["West"])
-    assert "HIV 130+ cases" in page_text(draft)
+    assert "December had 130+ cases" in page_text(draft)
     assert csv_of(draft).dropna(subset="cases").set_index("region")["cases"].to_dict() == {
         "B": 130,
         "West": 130,
@@ -116,7 +115,7 @@ def test_a_large_total_keeps_a_forecast_too_coarse_to_show_its_small_part():
 
 
 def test_the_sum_of_two_masked_counts_is_under_nine():
-    assert "HIV <9 cases" in page_text(draft_of(make_facts(hiv(4), hiv(4, region="South"))))
+    assert "Nov 2023 <9" in page_text(draft_of(make_facts(hiv(4, 20), hiv(4, 20, region="South"))))
 
 
 def test_late_reports_and_revisions_are_masked_too():
@@ -145,7 +144,7 @@ def test_a_series_that_is_wholly_gone_is_no_revision_and_shows_no_count():
 def test_small_deaths_are_masked_beside_large_counts_of_cases():
     one, other = (draft_of(make_facts(hiv(level=40).assign(deaths=deaths))) for deaths in (0, 3))
     assert one == other
-    assert "HIV 40 <5 – 40" in page_text(one)
+    assert "December had 40 cases" in page_text(one)
 
 
 def test_large_counts_of_a_sensitive_disease_are_printed_as_any_others():
@@ -160,11 +159,9 @@ def test_a_masked_past_is_neither_taken_for_zero_nor_for_missing():
         forecasts=forecast("HIV", [2]),
     )
     text = page_text(draft_of(facts, settings={"panels": 1}))
-    assert "HIV New 12 – <5 <5 12+ withheld" in text
-    assert "12 cases in December." in text
-    assert not re.search(
-        "none since|last case before|usually none|With only|No forecast|this year, against", text
-    )
+    assert "Cases, Dec 2023 12 Nov 2023 <5 Dec 2022 <5 Year to date 12+" in text
+    assert "December had 12 cases. The forecast is withheld" in text
+    assert not re.search("first since|usually none|With only|No forecast|high year", text)
 
 
 @pytest.mark.parametrize("kind", [Facts, Backlog, Snapshot, Panel])
@@ -201,9 +198,9 @@ def test_an_unrecognised_total_masks_its_remainder_and_not_its_parts():
 
 
 def test_small_counts_that_are_merged_stay_masked_though_they_add_up_to_five():
-    table = pd.concat([hiv(4, region="A"), hiv(4, region="B")])
+    table = pd.concat([hiv(4, 20, region="A"), hiv(4, 20, region="B")])
     snapshot = archive_of(table, rename={"regions": {"B": "A"}}).latest(MONTH).alone()
-    assert "HIV <9 cases" in page_text(draft_of(facts_from(snapshot)))
+    assert "Nov 2023 <9" in page_text(draft_of(facts_from(snapshot)))
 
 
 @pytest.fixture
@@ -219,7 +216,7 @@ def test_one_case_in_a_small_district_is_not_identifiable_in_any_month(office):
     office.run(MAY)
     office.counts["Norwick", "HIV", JUNE] = 1
     for month, told, inside in (
-        (JUNE, "HIV: an alert in June 2024.", "Reported only from Norwick: 1 case in June."),
+        (JUNE, "HIV: an alert in June 2024.", "HIV in Norwick: 1 case"),
         (JULY, "HIV: late report of an alert in April 2024.", "HIV in Kelby: 3 cases in April 2024"),
     ):
         mail = office.run(month)
@@ -229,7 +226,7 @@ def test_one_case_in_a_small_district_is_not_identifiable_in_any_month(office):
         assert told in pdf
         assert "HIV in" not in mail + pdf + html.get_content() + office.last_mail()["Subject"]
         malaria = office.counts.loc[:, "Malaria", month].sum()
-        assert f"Malaria {malaria} cases" in pdf
+        assert re.search(rf"Malaria \w+ {malaria} ", pdf)
         rows = pd.read_csv(office.attached("text/csv")).query("disease == 'HIV'")
         assert list(rows["type"]) == ["masked", "masked_signal"]
         assert rows[["region", "cases", "median"]].isna().all(axis=None)

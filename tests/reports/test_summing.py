@@ -19,7 +19,7 @@ def tables(columns, over="disease"):
 def in_all(facts):
     """Page one's figure for a group of every disease."""
     text = page_text(draft_of(facts, settings={"groups": {"Everything": ["*"]}}))
-    return int(re.search(r"Everything ([\d,]+) cases", text)[1].replace(",", ""))
+    return int(re.search(r"Everything Cases, Dec 2023 ([\d,]+)", text)[1].replace(",", ""))
 
 
 def summed(draft):
@@ -72,7 +72,7 @@ def test_a_total_stands_in_for_parts_that_are_out_of_sight(visible, expected):
 def test_a_total_whose_parts_have_stopped_is_counted_in_their_place():
     stopped = (table[:-2] for table in tables({"A": A, "B": B}, "region"))
     draft = draft_of(make_facts(*stopped, *tables({"City": A + B, "C": C}, "region")))
-    assert f"Dengue {(A + B + C)[-1]} cases" in page_text(draft)
+    assert f"December had {(A + B + C)[-1]} cases" in page_text(draft)
     assert set(summed(draft)["region"]) == {"City", "C"}
 
 
@@ -81,4 +81,4 @@ def test_a_total_keeps_its_own_signal_where_no_part_has_one():
         *tables({"A": A, "B": B, "Province": A + B}, "region"),
         alerts=[alert("Dengue", region="Province")],
     )
-    assert "Dengue in Province: on alert" in draft_of(facts).text
+    assert "Dengue is on alert in Province" in draft_of(facts).text

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from reports.language import Words
+from reports.wording.language import Words
 from tests.support.bulletins import draft_of, forecast, make_facts, page_text
 from tests.support.paths import joined
 from tests.support.workspaces import case_table
@@ -34,27 +34,29 @@ def test_an_audience_gets_the_forecast_of_its_own_regions_together():
         draft = draft_of(facts, regions=regions)
         row = rows_of_type(draft, "forecast_sum").iloc[0]
         assert 0.9 * expected < row["median"] < 1.1 * expected
-        assert "{} ({})".format(*Words().forecast(SimpleNamespace(**row))) in page_text(draft)
+        assert "Forecast, Jan {} likely {}".format(*Words().forecast(SimpleNamespace(**row))) in page_text(
+            draft
+        )
 
 
-def test_a_sharp_season_is_told_with_the_last_one_and_its_peak():
-    draft = draft_of(with_paths({"A": 1, "B": 1}), settings={"panels": 1})
-    season = rows_of_type(draft, "span").set_index("span").loc["season"]
-    assert season["year_before"] == 2 * WINTER.sum()
-    about = Words().forecast(SimpleNamespace(**season)).median
-    assert f"The season from July 2023 to June 2024 will probably come to about {about} " in page_text(draft)
-    assert "A year earlier there were about 4,600." in page_text(draft)
-    assert "The peak will probably be in February." in page_text(draft)
-    assert rows_of_type(draft, "peak").set_index("month")["chance"].idxmax() == "2024-02"
-
-
-def test_a_vague_season_is_left_to_the_csv():
-    draft = draft_of(with_paths({"A": 1}, spread=2.5), settings={"panels": 1})
-    assert "will probably come to" not in page_text(draft)
-    assert len(rows_of_type(draft, "span"))
+def test_planners_get_each_places_season_with_the_count_that_will_be_enough():
+    draft = draft_of(with_paths({"A": 1, "B": 2}))
+    seasons = (
+        rows_of_type(draft, "span").query("span == 'season'").fillna({"region": "both"}).set_index("region")
+    )
+    assert seasons["year_before"].to_dict() == {
+        "both": 1.5 * WINTER.sum(),
+        "A": WINTER.sum(),
+        "B": WINTER.sum() / 2,
+    }
+    for season in seasons.itertuples():
+        printed = Words().forecast(season)
+        assert f"Jul 2023–Jun 2024 {printed.median} {printed.at_most}" in page_text(draft)
+    assert "Likely peak of the season: February." in page_text(draft)
+    assert rows_of_type(draft, "peak").sort_values("chance")["month"].iloc[-1] == "2024-02"
 
 
 def test_a_series_with_masked_counts_is_in_no_sum():
     facts = with_paths({"A": 1, "B": 10}, disease="HIV")
-    assert rows_of_type(draft_of(facts), "span").empty
-    assert len(rows_of_type(draft_of(facts, internal=True), "span"))
+    assert set(rows_of_type(draft_of(facts), "span")["region"]) == {"A"}
+    assert rows_of_type(draft_of(facts, internal=True), "span")["region"].isna().any()

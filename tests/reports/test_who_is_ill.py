@@ -59,14 +59,14 @@ def message(facts, **audience):
 @pytest.mark.parametrize(
     ("now", "said"),
     [
-        ([50, 10, 30, 10], "Most of the extra cases are children under five: 50 cases, against a usual 10."),
-        ([35, 35, 30, 10], "Most of the extra cases are children under 15: 70 cases, against a usual 20."),
+        ([50, 10, 30, 10], "Most of the extra cases are children under five."),
+        ([35, 35, 30, 10], "Most of the extra cases are children under 15."),
         (
             [10, 10, 30, 50],
-            "Most of the extra cases are people aged 65 or over: 50 cases, against a usual 10.",
+            "Most of the extra cases are people aged 65 or over.",
         ),
-        ([20, 20, 60, 20], "The largest group is people aged 15 to 64, with 60 cases."),
-        ([30, 10, 10, 10], "The largest group is children under five, with 30 cases."),  # no extra cases
+        ([20, 20, 60, 20], "The largest group is people aged 15 to 64."),
+        ([30, 10, 10, 10], "The largest group is children under five."),  # no extra cases
     ],
 )
 def test_the_excess_is_named_only_where_the_mix_has_changed(now, said):
@@ -77,9 +77,7 @@ def test_a_local_outbreak_is_told_by_the_ages_of_its_own_places():
     parts = [by_age([50, 10, 30, 10], region=name) for name in ("Ashby", "Bexley")]
     parts.append(by_age([900] * 4, usual=[900] * 4, region="City"))
     facts = facts_of(*parts, alerts=[alert("Measles", region=name) for name in ("Ashby", "Bexley")])
-    assert "Where it is on alert, most of the extra cases are children under five: 100 cases" in message(
-        facts
-    )
+    assert "Most of the extra cases are children under five." in message(facts)
 
 
 def test_a_sum_shows_no_more_of_a_small_place_than_its_neighbours_rounding_hides():
@@ -99,14 +97,12 @@ def test_a_masked_sum_is_never_above_the_truth_nor_further_below_it_than_its_sla
 
 def test_a_sex_may_have_the_excess():
     rows = by_age([30, 80], usual=[30, 30], groups=["Female", "Male"], by="sex")
-    assert "Most of the extra cases are males: 80 cases, against a usual 30." in message(facts_of(rows))
+    assert "Most of the extra cases are males." in message(facts_of(rows))
 
 
 def test_a_rate_needs_the_groups_population():
     with_people = facts_of(by_age([20, 20, 60, 20], people=[1e4, 4e4, 3e5, 5e4]))
-    assert "The rate of cases is highest in children under five: 20 cases, or 200.0 per 100,000." in message(
-        with_people
-    )
+    assert "The rate is highest in children under five." in message(with_people)
     assert re.search(
         r"Who is affected .* 0-4 20 200.0 5-14 20 50.0", page_text(draft_of(with_people, settings=PANEL))
     )
@@ -126,7 +122,7 @@ def test_small_groups_of_any_disease_are_masked_except_for_an_internal_audience(
     assert "0-4 52 5-14 3 15-64 31 65+ 0" in page_text(draft_of(facts, settings=PANEL, internal=True))
     text = page_text(draft_of(facts, settings=PANEL))
     assert "0-4 50+ 5-14 <5 15-64 30+ 65+ <5" in text
-    assert "children under five: 50+ cases" in text
+    assert "cases are children under five." in text
 
 
 @pytest.mark.parametrize("groups", [2, 3])
@@ -201,17 +197,17 @@ def with_measures(disease="Influenza", **measures):
 
 
 @pytest.mark.parametrize(
-    ("tests", "said"),
+    ("tests", "positive", "said"),
     [
-        (
-            3000,
-            "Of 3,000 tests (usually about 1,000), 10% were positive (usually 10%). So the rise may",
-        ),
-        (1000, "30% were positive (usually 10%). So more testing does not explain the rise."),
+        (3000, "10%", "The rise may come from more testing."),
+        (1000, "30%", "More testing does not explain the rise."),
     ],
 )
-def test_a_rise_in_cases_is_told_from_a_rise_in_testing(tests, said):
-    assert said in message(with_measures(cases=(100, 300), tests=(1000, tests)))
+def test_a_rise_in_cases_is_told_from_a_rise_in_testing(tests, positive, said):
+    facts = with_measures(cases=(100, 300), tests=(1000, tests))
+    assert said in message(facts)
+    figures = f"Of {tests:,} tests (usually about 1,000), {positive} were positive (usually 10%)."
+    assert figures in page_text(draft_of(facts))
 
 
 def test_a_share_reaches_the_key_message_only_if_it_is_above_its_usual():
@@ -235,6 +231,6 @@ def test_denmark_from_init(casecast, tmp_path, shared):
     casecast("init", folder, "--cases", shared / "data/denmark_by_age.csv")
     casecast("run", "-w", folder)
     messages = page_one(folder)
-    assert messages.count("Listeriosis: ") == 1
-    assert re.search(r"15 cases in May.* people aged 65 or over: 9 cases, or 0\.75 per 100,000", messages)
-    assert "Who is affected" in pdf_text(newest_pdf(folder))
+    assert messages.count("Listeriosis is") == 1
+    assert re.search(r"May had 15 cases.* people aged 65 or over", messages)
+    assert re.search(r"Who is affected.* 65\+ years 9 0\.75", pdf_text(newest_pdf(folder)))

@@ -14,11 +14,11 @@ from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.panel import cut
 from forecasting.data.snapshot import Lineage, Snapshot
 from reports.audiences import readers_of
-from reports.compose import compose
-from reports.content.messages import MOST_EVENTS
+from reports.claims.bulletin import MOST_EVENTS
+from reports.compose import Additions, Composer
 from reports.editor import EditorFile
 from reports.masking.audience import seen_by
-from reports.settings import Audience, BulletinSections, BulletinSettings
+from reports.settings import Action, Audience, BulletinSections, BulletinSettings
 from tests.support.alerts import alerts_of, signals_of
 from tests.support.files import archive_of
 from tests.support.workspaces import case_table
@@ -112,17 +112,20 @@ def steady(disease, *last, level=100, **where):
     return case_table([level] * (48 - len(last)) + list(last), disease=disease, **where)
 
 
-def draft_of(facts, *, editor=None, settings=None, outlines=None, most_events=MOST_EVENTS, **audience):
-    """Without panels unless the settings ask for them, since charts take most of the time."""
+def composer_of(facts, *, editor=None, settings=None, outlines=None, actions=(), **audience):
     reader = Audience(name="Office", **audience)
     hierarchy = facts.snapshot.hierarchy
     (reader,) = readers_of(BulletinSections(audiences=[reader]), hierarchy, {})
-    reader = reader.model_copy(update={"language": audience.get("language")})
-    chosen = BulletinSettings(**{"panels": 0, "not_sensitive": INVENTED} | (settings or {})).for_names(
-        hierarchy
+    chosen = BulletinSettings(**{"not_sensitive": INVENTED} | (settings or {})).for_names(hierarchy)
+    reader = reader.model_copy(update={"language": audience.get("language") or chosen.language})
+    edits, advice = EditorFile.model_validate(editor or {}), [Action(**one) for one in actions]
+    return Composer(
+        seen_by(facts, reader, chosen), reader, chosen, Additions(edits, advice, outlines or {}, None)
     )
-    edits = EditorFile.model_validate(editor or {})
-    return compose(seen_by(facts, reader, chosen), reader, chosen, edits, outlines or {}, most_events)
+
+
+def draft_of(facts, *, most_events=MOST_EVENTS, **options):
+    return composer_of(facts, **options).draft(most_events)
 
 
 def newest_pdf(folder):
@@ -134,8 +137,15 @@ def page_one(folder):
 
 
 def headline_cases(folder):
-    """The sum of page one's figures, which has every disease if there are at most four."""
-    figures = re.findall(r"(?<![\d,.])([\d,]+)\+? ?cases?", page_one(folder).split("Key messages")[0])
+    """The month's cases in the PDF: the sum of its table of diseases, or the one disease's figure."""
+    text = pdf_text(newest_pdf(folder))
+    if "All diseases" in text:
+        table, diseases = text.split("Two years")[1], newest_csv(folder).query("summed")["disease"].unique()
+        level = r"Normal|No alert|Below usual|Raised|On alert|Epidemic|new|growing|alert in \d+ \w+|–"
+        rows = (re.search(rf"(?i){re.escape(one)}(?: ?(?:{level}))+ ?([\d,]+)", table) for one in diseases)
+        figures = [row[1] for row in rows if row]
+    else:
+        figures = re.findall(r"Cases, \w+ \d{4} ?([\d,]+)", text)[-1:]
     assert figures
     return sum(int(figure.replace(",", "")) for figure in figures)
 

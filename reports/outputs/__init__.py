@@ -1,0 +1,1 @@
+"""A bulletin's numbers as tables, for programs and for spreadsheets."""

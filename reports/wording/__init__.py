@@ -1,0 +1,1 @@
+"""Claims in a reader's language. Nothing here sees the data or decides what is told."""
