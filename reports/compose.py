@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, cached_property, partial
 
 from forecasting.alerts.levels import Level
 from reports.claims.bulletin import MOST_EVENTS, Claims, claims_of
@@ -53,7 +53,7 @@ class Draft:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256((self.pages + self.html).encode() + self.csv).hexdigest()
+        return hashlib.sha256((self.pages + self.html).encode() + self.csv + self.workbook).hexdigest()
 
 
 class Composer:
@@ -73,34 +73,20 @@ class Composer:
         self.findings = gather(self.scope)
         tiers = {one.region: self.scope.tier(one) for one in self.scope.counts.active}
         self.naming = Naming(words, _place(self.scope, words, audience, settings), tiers)
-
-    def claims(self, most_events: int = MOST_EVENTS) -> Claims:
-        return claims_of(
-            self.scope, self.findings, self.settings, self.actions, self.editor.messages, most_events
-        )
+        self.title, self.mark = _title(self.naming, facts), _mark(facts, words, settings)
+        self.cut_off = max(lineage.changed_at for lineage in facts.snapshot.lineage).date()
+        self.claims = cache(self._claims)
 
     def draft(self, most_events: int = MOST_EVENTS) -> Draft:
-        claims, naming, facts, words = (
-            self.claims(most_events),
-            self.naming,
-            self.scope.facts,
-            self.naming.words,
-        )
-        told, mark = [tell(naming, one) for one in claims.messages], _mark(facts, words, self.settings)
-        cut_off = max(lineage.changed_at for lineage in facts.snapshot.lineage).date()
-        if naming.place:
-            title = words.say(
-                "Disease bulletin: {place}, {month}", place=naming.place, month=words.month(facts.month)
-            )
-        else:
-            title = words.say("Disease bulletin, {month}", month=words.month(facts.month))
+        claims, naming, words = self.claims(most_events), self.naming, self.naming.words
+        told, title, mark = [tell(naming, one) for one in claims.messages], self.title, self.mark
         shared = {
             "words": words,
             "say": words.say,
             "language": words.locale.replace("_", "-"),
             "title": title,
             "mark": mark,
-            "cut_off": cut_off,
+            "cut_off": self.cut_off,
             "notices": notes.notices(naming, claims.notices),
             "messages": told,
             "lacking": notes.lacking(naming, claims.lacking),
@@ -109,18 +95,31 @@ class Composer:
             "claims": claims,
             "naming": naming,
         }
-        rows = bulletin_rows(self.scope, self.findings, claims, naming)
         mail = shared | {"messages": [tell(naming, one, beside_maps=False) for one in claims.messages]}
         subject = " | ".join([*(one.heading for one in told[:1]), title])
         return Draft(
             pages=environment().get_template("bulletin.html").render(shared | self._for_the_pages(claims)),
-            csv=as_csv(rows, simulated=self.settings.simulated),
-            workbook=workbook(rows, naming, " · ".join(filter(None, [title, mark])), cut_off),
+            csv=self._tables[0],
+            workbook=self._tables[1],
             subject=" ".join((f"[{mark}] {subject}" if mark else subject).split()),
             text=environment().get_template("mail.txt").render(mail),
             html=environment().get_template("mail.html").render(mail),
             edits_used=claims.edits_used,
             events_told=sum(bool(one.story and one.story.state) for one in told),
+        )
+
+    def _claims(self, most_events: int = MOST_EVENTS) -> Claims:
+        return claims_of(
+            self.scope, self.findings, self.settings, self.actions, self.editor.messages, most_events
+        )
+
+    @cached_property
+    def _tables(self) -> tuple[bytes, bytes]:
+        """The CSV and the workbook, which are the same however many events page one has room for."""
+        rows = bulletin_rows(self.scope, self.findings, self.claims(MOST_EVENTS), self.naming)
+        title = " · ".join(filter(None, [self.title, self.mark]))
+        return as_csv(rows, simulated=self.settings.simulated), workbook(
+            rows, self.naming, title, self.cut_off
         )
 
     def _for_the_pages(self, claims: Claims) -> dict[str, object]:
@@ -169,6 +168,13 @@ def _place(scope: Scope, words: Words, audience: Audience, settings: BulletinSet
     if len(regions) <= 3:
         return words.join(map(words.name, regions))
     return audience.name if audience.regions else ""
+
+
+def _title(naming: Naming, facts: Facts) -> str:
+    words, month = naming.words, naming.words.month(facts.month)
+    if naming.place:
+        return words.say("Disease bulletin: {place}, {month}", place=naming.place, month=month)
+    return words.say("Disease bulletin, {month}", month=month)
 
 
 def _mark(facts: Facts, words: Words, settings: BulletinSettings) -> str:

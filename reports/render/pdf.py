@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from logging.handlers import BufferingHandler
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reports.errors import ReportError
 
@@ -43,13 +43,20 @@ def typeset(html: str, warn: Callable[[str], None]) -> Typeset:
     return _render(html.translate(dict.fromkeys(map(ord, missing), STAND_IN)))[0]
 
 
-def _render(html: str) -> tuple[Typeset, set[str]]:
+def count_pages(html: str) -> int:
+    return len(_page(html).render().pages)
+
+
+def _page(html: str) -> Any:
     weasyprint = _weasyprint()
+    return weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=("data",)))
+
+
+def _render(html: str) -> tuple[Typeset, set[str]]:
     log, heard = logging.getLogger("weasyprint"), BufferingHandler(capacity=10**9)
     log.addHandler(heard)
     try:
-        page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=("data",)))
-        document = page.render()
+        document = _page(html).render()
         result = Typeset(document.write_pdf(), frozenset(document.pages[0].anchors))
     finally:
         log.removeHandler(heard)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable
 from reports.claims.bulletin import MOST_EVENTS
 from reports.compose import Draft
 from reports.render.pages import environment
-from reports.render.pdf import typeset
+from reports.render.pdf import count_pages, typeset
 from reports.settings import LanguageCode
 from reports.wording.language import Words
 
-END_OF_PAGE_ONE = "end-of-page-one"  # an id in front.html
+END_OF_PAGE_ONE = "end-of-page-one"  # an id in bulletin.html
+# In a bulletin that is so many times longer than its page one, it pays to try that page alone first.
+LONG = 4
 
 
 def print_bulletin(
@@ -18,12 +20,14 @@ def print_bulletin(
     """The PDF is None if the draft is the one printed before."""
     draft = with_events(MOST_EVENTS)
     while draft.digest != printed_digest:
-        pdf, on_first_page = typeset(draft.pages, warn)
-        if END_OF_PAGE_ONE in on_first_page:
-            return draft, pdf
-        if draft.events_told <= 1:
-            warn("Page one runs on to a second page. Shorten the editor's text, if there is any.")
-            return draft, pdf
+        front, may_shrink = draft.pages.partition(f'<div id="{END_OF_PAGE_ONE}"')[0], draft.events_told > 1
+        if not (may_shrink and len(draft.pages) > LONG * len(front) and count_pages(front) > 1):
+            pdf, on_first_page = typeset(draft.pages, warn)
+            if END_OF_PAGE_ONE in on_first_page:
+                return draft, pdf
+            if not may_shrink:
+                warn("Page one runs on to a second page. Shorten the editor's text, if there is any.")
+                return draft, pdf
         draft = with_events(draft.events_told - 1)
     return draft, None
 
