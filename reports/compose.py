@@ -21,10 +21,10 @@ from reports.render.maps import Atlas, Outlines
 from reports.render.pages import environment
 from reports.settings import Action, Audience, BulletinSettings
 from reports.wording import drivers, notes, people
+from reports.wording.key_figures import FEWEST_FOR_A_CHANGE, figures, in_a_line, latest_weeks
 from reports.wording.language import Words
 from reports.wording.messages import peaks, tell, tell_story
 from reports.wording.naming import Naming
-from reports.wording.story import FEWEST_FOR_A_CHANGE, figures, in_a_line, latest_weeks
 from warehouse.results.editions import Facts
 
 FEWEST_MAPPED = 2

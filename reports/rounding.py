@@ -1,6 +1,6 @@
 """How many figures of a forecast are printed."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Ranged(Protocol):
@@ -10,6 +10,12 @@ class Ranged(Protocol):
     def lower80(self) -> float: ...
     @property
     def upper80(self) -> float: ...
+
+
+class Likely(NamedTuple):
+    median: float
+    lower80: float
+    upper80: float
 
 
 def rounded(value: float, figures: int = 2) -> int:

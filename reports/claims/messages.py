@@ -123,7 +123,7 @@ class Messages:
             *self._kept("ended", page_one.ended(scope, findings, with_event)),
             *self._kept("raised", page_one.below_alert(scope, findings, with_event)),
             *self._kept("outlook", page_one.ahead(scope, findings, watched, on_the_map, with_story)),
-            *self._advice(events, in_full),
+            *self._advice(list(stories), in_full),
         ]
 
     def _of_event(self, event: Event) -> Message | None:

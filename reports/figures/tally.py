@@ -243,11 +243,13 @@ class Tally:
         )
 
     def rate(self, series: Sequence[Series]) -> float:
-        """Cases per 100,000, if the population of every series that has reported is known."""
+        """Cases per 100,000, if each place that has reported has a known population and all the diseases."""
         now = self._of(series, "cases").back(0)
-        population = self._population[[self._rows[one] for one in series], -1]
-        cases, residents = now.total(), population[np.isfinite(now.values[:, 0])].sum()
-        return 1e5 * cases.value / residents if residents > 0 and cases.nearly_exact else np.nan
+        counted = [one for one, value in zip(series, now.values[:, 0], strict=True) if np.isfinite(value)]
+        population = {one.region: self._population[self._rows[one], -1] for one in counted}
+        alike = len(counted) == len(population) * len({one.disease for one in counted})
+        cases, residents = now.total(), sum(population.values())
+        return 1e5 * cases.value / residents if residents > 0 and alike and cases.nearly_exact else np.nan
 
     def _completed(self, nowcasts: pd.DataFrame) -> _Cells:
         """The cases with the reports that are still expected."""

@@ -11,8 +11,10 @@ from reports.claims.masked_signals import AreaSignal
 from reports.claims.outlook import Plan, Watch
 from reports.claims.story import Story
 from reports.claims.tables import Raised
+from reports.wording.headings import heading, verdict
+from reports.wording.key_figures import Figure, figures
 from reports.wording.naming import Naming
-from reports.wording.story import Figure, account, figures, heading, verdict
+from reports.wording.story import account
 
 LATE_IN_FULL, LATE_BY_NAME = 5, 12
 FURTHER_NAMED, FEW_NAMED = 5, 3

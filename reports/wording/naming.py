@@ -10,7 +10,7 @@ from reports.claims.notes import Names
 from reports.claims.story import Story
 from reports.figures.caseload import UsualRange
 from reports.figures.tally import Sum
-from reports.rounding import rounded
+from reports.rounding import Likely, figures_for, rounded
 from reports.wording.language import UNKNOWN, Words
 from reports.wording.levels import known_as, noun
 
@@ -125,6 +125,8 @@ class Naming:
         """The count once late reports are in, and its likely range if that is known."""
         assert count.expected is not None
         values, now, figures = [count.expected, *(count.likely or ())], count.cases.value, 2
+        if count.likely:
+            figures = figures_for(Likely(count.expected, *count.likely))
         # Rounding must not take back half of what is still to come.
         while any(abs(rounded(one, figures) - one) > max(abs(one - now) / 2, 0.5) for one in values):
             figures += 1

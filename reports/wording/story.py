@@ -1,14 +1,12 @@
-"""A story in words: its heading, a few plain sentences, and the figures that stand beside them."""
+"""A story's few plain sentences."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from forecasting.alerts.levels import FEWEST_EXTRA, Level
 from forecasting.data.panel import Series
-from reports.claims.counts import Count, Counts
+from reports.claims.counts import Counts
 from reports.claims.outlook import Outlook
 from reports.claims.size import (
     AgainstUsual,
@@ -20,73 +18,11 @@ from reports.claims.size import (
     Record,
     Size,
 )
-from reports.claims.state import PLACES_NAMED, Spread, State
+from reports.claims.state import Spread, State
 from reports.claims.story import Story, Turn
-from reports.figures.weeks import LatestWeeks
 from reports.wording.language import Words
 from reports.wording.naming import Naming
 from reports.wording.people import tell_cause_of_rise, tell_severity, tell_who
-
-FEWEST_FOR_A_CHANGE = 20  # a percentage of fewer cases says little
-# English names that take "are". Measles, mumps, rabies and the like do not.
-PLURAL = (
-    r"\b(infections|diseases|fevers|illnesses|cases|bites|stings|poisonings|viruses|syndromes|admissions)$"
-)
-
-
-class Figure(NamedTuple):
-    label: str
-    value: str
-    detail: str = ""
-
-
-def heading(naming: Naming, story: Story, *, brief: bool = False) -> str:
-    """Without a last full stop. A `brief` one has a single sentence."""
-    words, state, disease = naming.words, story.state, naming.disease(story.disease)
-    if not state:
-        return naming.title(story.counts.members)
-    if state.reason == "watch_list" and state.level < Level.EPIDEMIC:
-        return words.labelled(
-            naming.located(story.disease, naming.regions(state.places)),
-            naming.cases_and_deaths(story.counts.now),
-        )
-    if re.search(PLURAL, re.sub(r" \(.*", "", disease).lower()):
-        told = words.say("{disease} are {state}", disease=disease, state=verdict(naming, state))
-    else:
-        told = words.say("{disease} is {state}", disease=disease, state=verdict(naming, state))
-    further = "" if brief else _further_places(naming, state)
-    return words.paragraph([words.sentence(told), words.opening(further)]) if further else told
-
-
-def verdict(naming: Naming, state: State, *, brief: bool = False) -> str:
-    """`epidemic in North, and rising`. A `brief` one counts the places, if they are several."""
-    words, told = naming.words, _level(naming.words, state)
-    if state.overall and not naming.place:
-        told = words.say("{state} overall", state=told)
-    elif state.overall:
-        told = words.say("{state} in {places}", state=told, places=naming.place)
-    elif naming.several_regions and brief:
-        told = words.say(
-            "{state} in {places}", state=told, places=naming.few_or_counted(state.epidemic or state.places)
-        )
-    elif naming.several_regions:
-        told = words.say(
-            "{state} in {places}", state=told, places=naming.regions(state.epidemic or state.places)
-        )
-        lesser = [one for one in state.places if state.epidemic and one not in state.epidemic]
-        # Of many places, one that is only on alert is named if it has the most extra cases.
-        if (
-            lesser := lesser
-            if len(state.places) <= PLACES_NAMED + 1
-            else [one for one in lesser if one == state.places[0]]
-        ):
-            also = words.say(
-                "{state} in {places}", state=words.say("on alert"), places=naming.regions(lesser)
-            )
-            told = words.say("{first} and {second}", first=told, second=also)
-    if state.trend > 0:
-        return words.say("{reason}, and rising", reason=told)
-    return words.say("{reason}, but falling", reason=told) if state.trend else told
 
 
 def account(naming: Naming, story: Story) -> str:
@@ -104,117 +40,6 @@ def account(naming: Naming, story: Story) -> str:
             _around(naming, story.state.around) if story.state and story.state.around is not None else "",
         ]
     )
-
-
-def figures(naming: Naming, counts: Counts, outlook: Outlook | None = None) -> Iterator[Figure]:
-    """Those that are known."""
-    words, now, year = naming.words, counts.now, counts.on_last_year
-    yield _month(naming, now)._replace(
-        label=words.say("Cases, {month}", month=words.month(now.month, "yMMM"))
-    )
-    if np.isfinite(counts.rate):
-        yield Figure(words.say("Per 100,000"), words.rate(counts.rate))
-    if counts.usual:
-        yield Figure(words.say("Usual range"), naming.usual(counts.usual))
-    if counts.last_month.cases.value >= 0:
-        yield _month(naming, counts.last_month)
-    if counts.last_year.value >= 0:
-        telling = year.before >= FEWEST_FOR_A_CHANGE and not counts.may_rise
-        change = _since(words, year.change) + "†" * bool(year.left_out) if telling else ""
-        yield Figure(
-            words.opening(words.month(now.month - 12, "yMMM")), naming.marked(counts.last_year), change
-        )
-    if now.month.month > 1 and counts.year_to_date.value >= 0:
-        before = words.say("last year by now {cases}", cases=naming.marked(counts.last_year_to_date))
-        yield Figure(
-            words.say("Year to date"),
-            naming.marked(counts.year_to_date),
-            before if counts.last_year_to_date.value >= 0 and counts.last_year_to_date.nearly_exact else "",
-        )
-    if outlook and outlook.forecast.upper80 >= FEWEST_EXTRA:
-        printed, month = words.forecast(outlook.forecast), words.month(outlook.forecast.month, "MMM")
-        yield Figure(
-            words.say("Forecast, {month}", month=month),
-            printed.median,
-            words.say("likely {range}", range=printed.range),
-        )
-
-
-def in_a_line(words: Words, all_figures: Iterable[Figure]) -> str:
-    """For the mail, which has no table."""
-    values = {
-        one.label: words.say("{region} ({cases})", region=one.value, cases=one.detail)
-        if one.detail
-        else one.value
-        for one in all_figures
-    }
-    return " · ".join(words.labelled(*one) for one in values.items())
-
-
-def _since(words: Words, change: float) -> str:
-    if change >= 1:
-        return words.say("now {times} times that", times=words.times(1 + change))
-    if not round(100 * change):
-        return words.say("now the same")
-    size = words.percent(change)
-    return (
-        words.say("now {size} more", size=size) if change >= 0 else words.say("now {size} fewer", size=size)
-    )
-
-
-def latest_weeks(words: Words, weeks: LatestWeeks) -> str:
-    told = words.say("Each week is dated by its last day.")
-    if not weeks.told:
-        return told
-    counts, day = (
-        words.join(map(words.number, weeks.cases[weeks.told])),
-        words.short_day(weeks.ends[weeks.told][-1]),
-    )
-    return words.paragraph(
-        [told, words.say("The last three whole weeks, to {day}, had {counts} cases.", day=day, counts=counts)]
-    )
-
-
-def _month(naming: Naming, count: Count) -> Figure:
-    words, details = naming.words, []
-    if count.expected is not None:
-        median, likely = naming.expected(count)
-        expected = words.say("about {cases} expected", cases=median)
-        details.append(words.say("{region} ({cases})", region=expected, cases=likely) if likely else expected)
-    if count.deaths.value > 0:
-        details.append(naming.deaths(count.deaths))
-    return Figure(
-        words.opening(words.month(count.month, "yMMM")), naming.marked(count.cases), words.apart(details, 2)
-    )
-
-
-def _level(words: Words, state: State) -> str:
-    if state.level == Level.EPIDEMIC:
-        told = words.say("still epidemic") if state.lasting else words.say("epidemic")
-    elif state.lasting:
-        told = words.say("still on alert")
-    else:
-        told = {
-            "first_cases": words.say("reported for the first time"),
-            "long_absent": words.say("back after a long absence"),
-            "rapid_rise": words.say("far above recent months"),
-            "threshold": words.say("above the set threshold"),
-            "deaths": words.say("causing more deaths than usual"),
-        }.get(state.reason, words.say("on alert"))
-    return words.say("probably {state}", state=told) if state.probable else told
-
-
-def _further_places(naming: Naming, state: State) -> str:
-    words = naming.words
-    if state.lasting and state.fresh:
-        return words.say("new or growing in {places}", places=naming.regions(state.fresh))
-    if state.overall and state.epidemic and state.level < Level.EPIDEMIC:
-        return words.say(
-            "{state} in {places}", state=words.say("epidemic"), places=naming.regions(state.epidemic)
-        )
-    if state.overall and state.places:
-        return words.say("worst hit: {places}", places=naming.regions(state.worst))
-    return ""
 
 
 def _turn(naming: Naming, turn: Turn, counts: Counts) -> str:

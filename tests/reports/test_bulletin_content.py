@@ -30,6 +30,17 @@ def test_a_group_is_compared_over_the_series_that_have_both_months():
     assert "† Like with like" in text
 
 
+def test_a_groups_rate_counts_each_resident_once():
+    tables = [
+        steady(name, region=region).assign(population=1e5) for name in ("Flu", "Mumps") for region in "AB"
+    ]
+    settings = {"groups": {"Both": ["*"]}}
+    assert "Both Cases, Dec 2023 400 Per 100,000 200.0" in page_text(
+        draft_of(make_facts(*tables), settings=settings)
+    )
+    assert "Both Cases, Dec 2023 300 Usual" in page_text(draft_of(make_facts(*tables[1:]), settings=settings))
+
+
 def test_unlike_diseases_are_not_added_up():
     draft = draft_of(make_facts(steady("Influenza", level=9000), steady("Tetanus", level=7)))
     assert "Influenza – 9,000" in page_text(draft)
