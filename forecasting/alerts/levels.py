@@ -1,6 +1,6 @@
 """One level for each series and month, with its reason. A month is judged by the months before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from forecasting.alerts.counts import JudgedCounts
 from forecasting.alerts.limits import EPIDEMIC_SIZE, MONTHS_WARNED, Limits, find_limits
 from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.steps import outgrown
 from forecasting.alerts.usual import well_above
 from forecasting.data.diseases import is_grave
 from forecasting.data.hierarchy import Hierarchy
@@ -209,9 +210,10 @@ class Levels:
 
 
 def levels_of(snapshot: Snapshot, settings: SignalSettings) -> Levels:
-    """A parent is judged by the past of the places that it now holds."""
+    """A parent is judged by the past of the places that it now holds, as far back as most had joined it."""
     known = snapshot.redrawn()
-    return Levels(JudgedCounts(known.panel), known.hierarchy, known.population, settings)
+    panel = replace(known.panel, disrupted=known.panel.disrupted | outgrown(known))
+    return Levels(JudgedCounts(panel), known.hierarchy, known.population, settings)
 
 
 def _earlier_in_group(marks: np.ndarray, groups: np.ndarray) -> np.ndarray:

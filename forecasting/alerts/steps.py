@@ -5,16 +5,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from forecasting.alerts.usual import YEARS, earlier_years
+from forecasting.alerts.usual import YEARS, earlier_years, well_above
 from forecasting.data.diseases import is_grave
 from forecasting.data.months import at, known_quantile
 from forecasting.data.panel import Series
+from forecasting.data.snapshot import Snapshot
 
 # A step moves nearly every month by this ratio, for so long.
 RATIO, NEARLY_ALL, LASTING_MONTHS = 1.5, 0.9, 18
 LONGEST_EPIDEMIC = 30  # months without a lapse
 # Before a disease is notifiable there may be stray cases, at no more than this share of the later rate.
 STRAY = 0.02
+# Fewer places that have reported for fewer months may be an outbreak where there never was a row.
+JOINED = 3
 
 
 class Step(NamedTuple):
@@ -99,3 +102,31 @@ def _has_settled(since: np.ndarray, moved: np.ndarray) -> bool:
     change = np.abs(np.log1p(since[12:24]) - np.log1p(since[:-12][:12]))[since[12:24] > 0]
     repeats = known_quantile(np.append(change, np.nan), 2 / 3) < np.log(RATIO)
     return bool((repeats or len(moved) >= LONGEST_EPIDEMIC) and (moved[1:] | moved[:-1]).all())
+
+
+def before_places_joined(parts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """By month: whether a sum had yet to get the places that have made it RATIO times larger.
+
+    `parts` is place by month. A place that is split from another leaves the sum as it was.
+    """
+    counted = np.isfinite(parts)
+    first, months = np.where(counted.any(axis=1), counted.argmax(axis=1), 0), np.arange(len(sums))
+    for column in sorted(set(first[first > np.isfinite(sums).argmax()].tolist()), reverse=True):
+        year = months[column : column + 12]
+        if max(len(year), (first >= column).sum()) >= JOINED:
+            year_before = np.nansum(sums[year - 12] if column >= 12 else sums[:column] * len(year) / column)
+            others = np.nansum(parts[first < column][:, year])
+            if np.nansum(sums[year]) > well_above(np.maximum(year_before, others), RATIO, 2):
+                return months < column
+    return months < 0
+
+
+def outgrown(snapshot: Snapshot) -> np.ndarray:
+    """Series by month: `before_places_joined`, for the totals of regions that are computed."""
+    counts = snapshot.panel.counts
+    found = np.zeros(counts.shape, bool)
+    for total in snapshot.computed:
+        parts = (Series(one, total.disease) for one in snapshot.hierarchy.plain_parts("region", total.region))
+        rows, row = [snapshot.rows[one] for one in parts if one in snapshot.rows], snapshot.rows[total]
+        found[row] = before_places_joined(counts[rows], counts[row])
+    return found

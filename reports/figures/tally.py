@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.steps import before_places_joined, outgrown
 from forecasting.data.hierarchy import ROLES, add, begun
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
@@ -60,7 +61,7 @@ class Figures:
 class PastSums:
     """Some series' cases by month, up to this one."""
 
-    sums: np.ndarray  # of all that have a count; NaN if none has
+    sums: np.ndarray  # of all that have a count; NaN if none has, or most had yet to join
     slack: np.ndarray  # the most by which masked counts can raise those
     alike: np.ndarray  # of the series that have reported this month; NaN if too many of them lack a count
     to_come: np.ndarray  # the part of `alike` that is expected and not yet reported
@@ -125,7 +126,7 @@ class Tally:
             return np.pad(array, ((0, 0), (len(self.months) - len(panel.months), 0)), constant_values=filler)
 
         self._population, self._cells = padded(snapshot.population), {}
-        self._disrupted = padded(panel.disrupted, False)
+        self._disrupted, self._outgrown = padded(panel.disrupted, False), padded(outgrown(snapshot), False)
         diseases, floors = np.array([one.disease for one in panel.series]), np.isfinite(padded(panel.floors))
         for column, values in ("cases", panel.counts), ("deaths", panel.deaths):
             small, places, slack = np.zeros((3, *values.shape))
@@ -226,14 +227,17 @@ class Tally:
         )
         alike, alike_slack = cells.monthly(known & due)
 
+        rows, sums = [self._rows[one] for one in series], np.where(known.any(axis=0), sums, np.nan)
+        unlike = self._outgrown[rows].any(axis=0) | before_places_joined(reported.values, sums)
+
         def covered(lacking: np.ndarray | bool) -> np.ndarray:
-            return add(cells.values, due, lacking).whole
+            return add(cells.values, due, lacking).whole & ~unlike
 
         masked = alike_slack > NEGLIGIBLE * alike
         whole = covered(cells.floors) & ~masked
-        undisturbed = covered(cells.floors | self._disrupted[[self._rows[one] for one in series]])
+        undisturbed = covered(cells.floors | self._disrupted[rows])
         return PastSums(
-            sums=np.where(known.any(axis=0), sums, np.nan),
+            sums=np.where(unlike, np.nan, sums),
             slack=slack,
             alike=np.where(covered(False), _shown(alike, alike_slack), np.nan),
             to_come=np.nansum((cells.values - reported.values)[current], axis=0),
