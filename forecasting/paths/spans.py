@@ -11,8 +11,6 @@ from forecasting.paths.sampling import quantiles_of
 from forecasting.quantiles import MEDIAN
 
 NEXT_MONTHS = {"next_3_months": (1, 3), "next_6_months": (1, 6), "next_12_months": (1, 12)}
-# A sum is worth telling if it is no handful of cases, and its 80% range spans no more than this factor.
-FEWEST_CASES, WIDEST_RATIO = 20, 4
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,6 @@ class SpanForecast:
     @property
     def upper80(self) -> float:
         return float(self.quantiles[HIGH])
-
-    @property
-    def sharp(self) -> bool:
-        return self.median >= FEWEST_CASES and self.upper80 <= WIDEST_RATIO * self.lower80
 
 
 def forecast_spans(course: Course) -> dict[str, SpanForecast]:

@@ -147,7 +147,15 @@ class Messages:
     def _kept(self, topic: Topic, claim: Claim | None) -> list[Message]:
         if claim is None:
             return []
-        if not (edit := next((one for one in self.edits if one.topic == topic), None)):
+        # The largest disease's message may also be named by its disease.
+        disease = claim.disease if isinstance(claim, Story) else ""
+        edits = (
+            one
+            for one in self.edits
+            if one.topic == topic
+            or (one.disease == disease and one not in self.edits_used and not one.region)
+        )
+        if not (edit := next(edits, None)):
             return [Message(claim)]
         self.edits_used.add(edit)
         return [] if edit.dismiss else [Message(claim, text=edit.text)]

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
 
 from forecasting.alerts.levels import FEWEST_EXTRA, Level
 from forecasting.data.panel import Series
@@ -21,7 +24,7 @@ from reports.figures.tally import Comparison, Sum
 class NoAlerts:
     """Nothing is on alert that the department has not explained."""
 
-    judged: bool  # most counts could be
+    judged: Literal["most", "some", "none"]  # by the number of series, and by their cases
     explained: bool
     raised: str | None  # the largest disease, if it is above its usual range
     below_usual: bool  # it is below that range
@@ -69,8 +72,11 @@ class Ahead:
 
 def no_alerts(scope: Scope, findings: Findings, wholes: Mapping[str, Standing]) -> NoAlerts:
     largest, unknown = scope.largest_diseases()[:1], scope.named(findings.not_assessed)
+    named, cases = scope.named(scope.counts.active), {one: scope.counts.latest(one) for one in scope.summed}
+    unknown_cases = np.nansum([cases.get(one, 0) for one in unknown])
+    mostly_unknown = 2 * len(unknown) > len(named) or 2 * unknown_cases > np.nansum(list(cases.values()))
     return NoAlerts(
-        judged=2 * len(unknown) <= len(scope.named(scope.counts.active)),
+        judged="none" if unknown and len(unknown) == len(named) else "some" if mostly_unknown else "most",
         explained=any(one.status == "known" for one in findings.active.values()),
         raised=next(
             (one for one in largest if wholes[one].level >= Level.RAISED and scope.whole(one).above_usual),

@@ -68,7 +68,7 @@ def size_of(scope: Scope, caseload: Caseload, reason: str = "", threshold: float
     if reason in ("watch_list", "first_cases", "long_absent") and (first := _first_since(scope, caseload)):
         return [first]
     found: list[Size] = [OverThreshold(threshold)] if reason == "threshold" and threshold >= 0 else []
-    found += _against_usual(caseload)
+    found += _against_usual(caseload) if not found or caseload.above_usual else []
     if caseload.is_record and (caseload.above_usual or not caseload.usual()):
         found.append(Record(caseload.first_month))
     elif caseload.tops_its_month:

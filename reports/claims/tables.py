@@ -162,7 +162,11 @@ def whereabouts(scope: Scope, disease: str, watched: Sequence[Watch]) -> Whereab
             )
         ),
         levels={one.region: _level_shown(scope, one) for one in members if one in shown},
-        bands={one.region: band_of(row.chance_next) for one, row in scope.alerts.items() if one in shown},
+        bands={
+            one.region: band_of(row.chance_next)
+            for one, row in scope.alerts.items()
+            if one in shown and scope.level(one) != Level.UNKNOWN
+        },
         highest=tuple(raised(scope, one) for one in above[:PLACES_LISTED]),
         more_raised=len(above[PLACES_LISTED:]),
         watched=tuple(one for one in watched if one.series in shown),

@@ -73,9 +73,7 @@ def steps(naming: Naming, claim: Explanation) -> Iterator[Step]:
             variable_label(words, step.variable, step.kind),
             _did(words, step, step.cause) if step.cause else "",
         )
-        value = words.say(
-            "{region} ({cases})", region=_cases(words, step.cases), cases=words.signed(step.effect)
-        )
+        value = words.aside(_cases(words, step.cases), words.signed(step.effect))
         yield Step(
             name,
             did,

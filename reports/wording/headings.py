@@ -48,12 +48,9 @@ def verdict(naming: Naming, state: State, *, brief: bool = False) -> str:
             "{state} in {places}", state=told, places=naming.regions(state.epidemic or state.places)
         )
         lesser = [one for one in state.places if state.epidemic and one not in state.epidemic]
-        # Of many places, one that is only on alert is named if it has the most extra cases.
-        if (
-            lesser := lesser
-            if len(state.places) <= PLACES_NAMED + 1
-            else [one for one in lesser if one == state.places[0]]
-        ):
+        if len(state.places) > PLACES_NAMED + 1:  # one of many is named only if it has the most extra cases
+            lesser = [one for one in lesser if one == state.places[0]]
+        if lesser:
             also = words.say(
                 "{state} in {places}", state=words.say("on alert"), places=naming.regions(lesser)
             )

@@ -58,10 +58,7 @@ def figures(naming: Naming, counts: Counts, outlook: Outlook | None = None) -> I
 def in_a_line(words: Words, all_figures: Iterable[Figure]) -> str:
     """For the mail, which has no table."""
     values = {
-        one.label: words.say("{region} ({cases})", region=one.value, cases=one.detail)
-        if one.detail
-        else one.value
-        for one in all_figures
+        one.label: words.aside(one.value, one.detail) if one.detail else one.value for one in all_figures
     }
     return " · ".join(words.labelled(*one) for one in values.items())
 
@@ -84,7 +81,7 @@ def _month(naming: Naming, count: Count) -> Figure:
     if count.expected is not None:
         median, likely = naming.expected(count)
         expected = words.say("about {cases} expected", cases=median)
-        details.append(words.say("{region} ({cases})", region=expected, cases=likely) if likely else expected)
+        details.append(words.aside(expected, likely) if likely else expected)
     if count.deaths.value > 0:
         details.append(naming.deaths(count.deaths))
     return Figure(

@@ -91,6 +91,9 @@ class Words:
     def sentence(self, clause: str) -> str:
         return self.say("{items}.", items=self.opening(clause))
 
+    def aside(self, text: str, detail: str) -> str:
+        return self.say("{text} ({detail})", text=text, detail=detail)
+
     def labelled(self, name: str, text: str) -> str:
         return self.say("{name}: {text}", name=name, text=text)
 
@@ -108,9 +111,6 @@ class Words:
 
     def number(self, value: float, decimals: int = 0) -> str:
         return UNKNOWN if pd.isna(value) else f"{value:,.{decimals}f}".translate(_separators(self.locale))
-
-    def exact(self, value: float) -> str:
-        return f"{value:,.10g}".translate(_separators(self.locale))
 
     def between(self, low: float, high: float) -> str:
         return "–".join(dict.fromkeys([self.number(low), self.number(high)]))

@@ -65,9 +65,7 @@ def peaks(naming: Naming, plans: Sequence[Plan], *, named: bool) -> str:
     months = {
         one.members[0].disease: words.months(one.peak.first, one.peak.last) for one in plans if one.peak
     }
-    items = (
-        words.say("{region} ({cases})", region=naming.disease(one), cases=own) for one, own in months.items()
-    )
+    items = (words.aside(naming.disease(one), own) for one, own in months.items())
     return words.apart(items if named else months.values(), LATE_BY_NAME)
 
 
@@ -110,13 +108,15 @@ def _line(naming: Naming, claim: claims.Claim) -> tuple[str, Iterator[str] | lis
 
 def _no_alerts(naming: Naming, claim: page_one.NoAlerts) -> Told:
     words = naming.words
-    if not claim.judged:
+    if claim.judged == "none":
         text = words.say(
-            "Most counts are late, or have too short a history, to say whether this month is unusual."
+            "The counts are late, or have too short a history, to say whether this month is unusual."
         )
         return Told(words.say("Alert levels could not be assessed"), text)
     names = naming.names(claim.not_assessed, FEW_NAMED) if claim.not_assessed else ""
     text = names and words.say("Could not be assessed: {names}.", names=names)
+    if claim.judged == "some":
+        return Told(words.say("No alerts, but much could not be assessed"), text)
     if claim.explained:
         return Told(words.say("No alerts but those that have been explained"), text, Level.RAISED)
     if claim.raised:
@@ -246,10 +246,7 @@ def _below_alert(naming: Naming, claim: page_one.BelowAlert) -> Iterator[str]:
     words = naming.words
     if claim.records:
         items = (
-            words.say(
-                "{region} ({cases})", region=naming.label(one.series), cases=naming.cases(one.count.cases)
-            )
-            for one in claim.records
+            words.aside(naming.label(one.series), naming.cases(one.count.cases)) for one in claim.records
         )
         yield words.say("The highest month on record: {items}.", items=words.apart(items, FEW_NAMED))
     if claim.raised:
@@ -280,7 +277,7 @@ def _raised(naming: Naming, first: Raised, others: Sequence[Series], *, brief: b
         )
     if first.usual:
         return words.say("{region} ({cases}; usually {range})", range=naming.usual(first.usual), **values)
-    return words.say("{region} ({cases})", **values)
+    return words.aside(values["region"], values["cases"])
 
 
 def _likely_alerts(naming: Naming, likely: Sequence[Watch]) -> str:

@@ -79,9 +79,8 @@ def _what(naming: Naming, story: Story) -> Iterator[str]:
         yield words.say("Every case of this disease raises an alert.")
         yield words.say("This is {clauses}.", clauses=clauses) if clauses else ""
         return
-    else:
-        seen = _seen(naming, story)
-        yield words.sentence(words.say("{seen}, {clauses}", seen=seen, clauses=clauses) if clauses else seen)
+    seen = _seen(naming, story)
+    yield words.sentence(words.say("{seen}, {clauses}", seen=seen, clauses=clauses) if clauses else seen)
     for one in story.size:
         if isinstance(one, NoUsual) and one.months <= 12:
             yield words.count(
@@ -96,7 +95,7 @@ def _seen(naming: Naming, story: Story) -> str:
     by_deaths = story.state and story.state.reason == "deaths" and now.deaths.value > 0
     count = naming.deaths(now.deaths) if by_deaths else naming.at_least(naming.cases(now.cases), now.is_floor)
     if now.deaths.value > 0 and not by_deaths:
-        count = words.say("{region} ({cases})", region=count, cases=naming.deaths(now.deaths))
+        count = words.aside(count, naming.deaths(now.deaths))
     if story.reporting < len(members):
         values = {"count": count, "n": words.number(story.reporting), "places": naming.places(members)}
         count = words.say("{count} from the {n} of {places} with a report", **values)

@@ -70,10 +70,9 @@ def test_a_year_with_gaps_is_estimated_or_not_compared_with(missing, year_before
     assert (span.year_before, span.record) == (year_before, 1200)
 
 
-@pytest.mark.parametrize(("level", "spread", "sharp"), [(100, 0.2, True), (100, 1.2, False), (1, 0.1, False)])
-def test_only_a_narrow_forecast_of_enough_cases_is_sharp(level, spread, sharp):
+@pytest.mark.parametrize(("level", "spread"), [(100, 0.2), (100, 1.2), (1, 0.1)])
+def test_a_flat_series_has_no_likely_peak(level, spread):
     fit = joined(panel_of({FLU: [level] * 48}), spread=spread, seasons={"Flu": 1})[0][FLU]
-    assert fit.spans["calendar_year"].sharp == sharp
     assert fit.peak.likely_months is None
 
 

@@ -233,7 +233,9 @@ def test_the_mail_has_the_workbook_and_advice_for_an_unknown_name_is_queried(cas
     files = {part.get_filename().split(".")[-1]: part for part in mail.iter_attachments()}
     assert list(files) == ["pdf", "xlsx", "csv"]
     assert files["xlsx"].get_content_type().endswith("spreadsheetml.sheet")
-    assert "Dengue" in set(pd.read_excel(io.BytesIO(files["xlsx"].get_content()), header=2)["Disease"])
+    assert "Dengue" in set(
+        pd.read_excel(io.BytesIO(files["xlsx"].get_content()), header=2, engine="openpyxl")["Disease"]
+    )
 
 
 def test_a_misspelt_name_is_a_problem_in_every_run(casecast, folder):

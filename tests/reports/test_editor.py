@@ -41,6 +41,13 @@ def test_a_dismissed_message_gives_way_to_the_next_and_its_signal_stays(facts):
     assert "Cholera On alert new" in page_text(draft)
 
 
+def test_a_quiet_months_message_is_named_by_its_disease():
+    editor = {"messages": [{"disease": "Flu", "text": "As ever."}]}
+    draft = draft_of(make_facts(steady("Flu"), steady("Mumps", level=9)), editor=editor)
+    assert "2. Flu\nAs ever.\n" in draft.text
+    assert len(draft.edits_used) == 1
+
+
 def test_an_entry_reaches_only_its_audiences_and_language(facts):
     comments = [
         {"text": "Theirs", "audiences": ["Other"]},

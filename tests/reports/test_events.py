@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from forecasting.alerts.late import LateSignal
+from forecasting.alerts.levels import levels_of
+from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.table import alert_table
 from forecasting.data.panel import Series
 from reports.render.printing import print_bulletin
 from tests.support.alerts import panel_from
@@ -17,12 +20,15 @@ from tests.support.bulletins import (
     assessed,
     composer_of,
     draft_of,
+    facts_from,
     forecast,
     headings,
     make_facts,
     page_text,
+    snapshot_of,
     steady,
 )
+from tests.support.workspaces import case_table
 from warehouse.results.editions import Backlog
 
 REGIONS = [f"R{number:02}" for number in range(12)]
@@ -75,6 +81,19 @@ def test_a_message_has_all_the_places_on_alert_with_the_largest_first():
     assert headings(draft)[0] == "X is epidemic in Old and New and on alert in Mild, and rising"
     assert "December had 3,370 cases in the 3 regions on alert" in draft.text
     assert "The alert is new or growing in New and Mild." in draft.text
+
+
+@pytest.mark.parametrize("totals", [[], [{"region": "Land", "sum_of": "all"}]])
+@pytest.mark.parametrize("split", [False, True])
+def test_places_that_join_a_sum_are_no_epidemic_and_a_split_costs_no_history(totals, split):
+    old = steady("X", *[100] * 15, level=400 if split else 100, region="Old")
+    joined = [case_table([100] * 15, disease="X", region=name) for name in "ABC"]
+    snapshot = snapshot_of(pd.concat([old, *joined]), totals=totals)
+    alerts = alert_table(levels_of(snapshot, SignalSettings()), []).assign(probable=False, threshold=0)
+    draft = draft_of(replace(facts_from(snapshot), alerts=alerts))
+    assert draft.subject.startswith("No alerts, but much could not be assessed")
+    assert ("Usual range: 330–483" in draft.text) == split
+    assert not re.search("times the usual|the most", draft.text)
 
 
 def test_a_place_without_the_disease_is_among_those_counted():

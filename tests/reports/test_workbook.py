@@ -11,7 +11,7 @@ from tests.support.bulletins import MONTH, alert, draft_of, forecast, make_facts
 
 
 def sheets_of(draft):
-    return pd.read_excel(io.BytesIO(draft.workbook), sheet_name=None, header=2)
+    return pd.read_excel(io.BytesIO(draft.workbook), sheet_name=None, header=2, engine="openpyxl")
 
 
 def test_b9_each_kind_of_row_has_a_sheet_in_the_audiences_language():
