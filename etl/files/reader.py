@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -48,16 +48,17 @@ class Files:
     source: FileSettings
     context: Context
     kept: bool = False
+    given: Sequence[File] = ()  # in memory, in place of those that the source names
     _sheets: dict[tuple, list[Sheet]] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[File]:
-        return (
-            iter(self._all) if self.kept or self.source.url else find_files(self.source, self.context.folder)
-        )
+        if self.kept or self.given or self.source.url:
+            return iter(self._all)
+        return find_files(self.source, self.context.folder)
 
     @cached_property
     def _all(self) -> list[File]:
-        return list(find_files(self.source, self.context.folder))
+        return list(self.given or find_files(self.source, self.context.folder))
 
     def sheets(self, file: File, source: FileSettings) -> list[Sheet]:
         if not self.kept:

@@ -1,7 +1,7 @@
 """A first look at a file: the settings that it needs, and how it then reads."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from etl.files.layout import STAND_INS, Layout
+from etl.files.locate import File
 from etl.files.questions import Answer, QuestionError
 from etl.files.reader import Files, Reader
 from etl.files.settings import FileSettings, Lines
@@ -39,9 +40,10 @@ class Survey:
     chinese_names: tuple[tuple[str, str], ...] = ()
 
 
-def survey(source: FileSettings, context: Context, ask: Ask) -> Survey:
+def survey(source: FileSettings, context: Context, ask: Ask, given: Sequence[File] = ()) -> Survey:
     """Raises SourceError if the files do not load, or a question gets no answer."""
-    reader, extract = read_whole(Reader(source, Files(source, context, kept=True), setting_up=True))
+    files = Files(source, context, kept=True, given=given)
+    reader, extract = read_whole(Reader(source, files, setting_up=True))
     while not extract:
         assert reader.error
         if not isinstance(reader.error, QuestionError):
