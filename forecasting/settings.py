@@ -13,13 +13,15 @@ from forecasting.models.base import BASELINE, ENSEMBLE, Model
 from forecasting.models.registry import MODELS
 from forecasting.paths.seasons import SeasonStart
 
+MAX_HORIZON = 36
+
 ModelNames = Annotated[tuple[str, ...], Field(min_length=1)]
 
 
 class ForecastSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    horizon: int = Field(12, ge=1, le=36, strict=True)
+    horizon: int = Field(12, ge=1, le=MAX_HORIZON, strict=True)
     models: ModelNames = ("neural_pooled", "seasonal_pooled")
     by_disease: dict[str, ModelNames] = {}
     compare: tuple[str, ...] = ()

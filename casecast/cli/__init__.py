@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casecast.cli import operations, queries, scheduling, setup, stages
+from casecast.cli import chap, operations, queries, scheduling, setup, stages
 from casecast.errors import EXPECTED, CommandError
 from casecast.process import prepare_process
 
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in setup, stages, queries, operations, scheduling:
+for group in setup, stages, queries, operations, scheduling, chap:
     app.add_typer(group.app)
 
 
