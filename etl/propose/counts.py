@@ -69,6 +69,8 @@ def propose_counts(proposal: Proposal, dated: Dated) -> None:
         proposal.take(
             f"columns.{source.kind}" if rank(known[0], "value") is None else "columns.value", known[0]
         )
+    elif not known and (fractions := _fractions_of_cases(dated)):
+        proposal.take("columns.cases", fractions[0])  # the load then names a cell that is no count
     elif not known and _are_diseases(dated, counts):
         proposal.take("across", "disease")
     else:
@@ -146,6 +148,13 @@ def _headed(dated: Dated, counts: list[str]) -> list[str]:
             alike = [header for header in found if rank(header, role) == rank(found[0], role)]
             return [header for header in alike if means(header, "cases")][:1] or alike
     return []
+
+
+def _fractions_of_cases(dated: Dated) -> list[str]:
+    """The columns that are headed as the cases, and hold numbers that are not whole."""
+    table = dated.table
+    headers = usual(table, "cases") if table.source.kind == "cases" and not table.personal else ()
+    return [header for header in headers if table.profile[header].holds == "numbers"]
 
 
 def _rivals(dated: Dated, chosen: str, counts: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from etl.errors import SourceError
 from etl.files.figures import read_numbers
 from etl.files.layout import Layout
+from etl.propose.headers import usual
 from etl.source import DriverKind
 from etl.vocabulary import is_personal, kind_of, names_a_disease, restates_cases
 
@@ -14,7 +15,8 @@ from etl.vocabulary import is_personal, kind_of, names_a_disease, restates_cases
 def drivers_among(layout: Layout) -> tuple[dict[str, DriverKind], list[str]]:
     """The drivers with their kinds, and the columns that are left out, each with its reason."""
     drivers: dict[str, DriverKind] = {}
-    left_out = []
+    unread = (one for one in usual(layout.table, "cases") if one not in layout.values)
+    left_out = [f"{header} (a further count or rate)" for header in unread]
     for header in layout.spare:
         if reason := _not_a_driver(layout, header):
             left_out.append(f"{header} ({reason})")
