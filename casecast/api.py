@@ -39,7 +39,7 @@ class FrameSettings(ForecastSections):
 
 
 def forecast(
-    frame: pd.DataFrame,
+    frame: pd.DataFrame | pd.Series,
     horizon: int = 12,
     *,
     drivers: str | Sequence[str] | None = None,
@@ -60,13 +60,13 @@ def forecast(
 
     Raises ValueError if the frame or a setting cannot be used.
     """
-    if not isinstance(frame, pd.DataFrame):
+    if not isinstance(frame, pd.DataFrame | pd.Series):
         raise TypeError(f"casecast.forecast takes a pandas DataFrame, not {type(frame).__name__}.")
     try:
         chosen, source = _settings(settings or {}, horizon), _source(drivers, parents, reading)
     except UsageError as error:
         raise ValueError(str(error)) from None
-    archive, notes = _read(frame, source, chosen)
+    archive, notes = _read(pd.DataFrame(frame), source, chosen)
     snapshot = archive.latest(_newest_month(archive))
     if unknown := chosen.unknown_names(snapshot.hierarchy):
         names = listed(f"{role} {name!r}" for role, name in unknown)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from etl.errors import SourceError
 from etl.files.locate import File
@@ -29,9 +30,7 @@ def read_frame(
     frame: pd.DataFrame, source: FileSettings, interpretation: Interpretation, timetable: Timetable
 ) -> FrameReading:
     """As `init` and the first load would. Raises SourceError or NamingError."""
-    indexed = [name for name in frame.index.names if name is not None and name not in frame]
-    text = (frame.reset_index(indexed) if indexed else frame).to_csv(index=False)
-    given = [File(source.name, text.encode())]
+    given = [File(source.name, _as_csv(frame).encode())]
     totals = frozenset(total.name for total in interpretation.totals)
     context = Context(Path(), Path(), (), date.today(), totals=totals)
     found = survey(source, context, lambda question, preview: None, given)
@@ -51,3 +50,15 @@ def read_frame(
     archive = Archive(reports, interpretation, timetable, drivers=drivers, daily_drivers=daily)
     check_names(archive, [source.name])
     return FrameReading(archive, (*found.reading, *extract.notes))
+
+
+def _as_csv(frame: pd.DataFrame) -> str:
+    """With each level of the index that holds more than row numbers or a copy of a column."""
+    index = frame.index
+    levels = [
+        number
+        for number, name in enumerate(index.names)
+        if name not in frame and (name is not None or not is_integer_dtype(index.get_level_values(number)))
+    ]
+    rows = frame.reset_index(levels) if levels else frame
+    return rows.convert_dtypes().to_csv(index=False)  # a code that has become 11001.0 is 11001 again

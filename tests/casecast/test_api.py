@@ -88,6 +88,8 @@ SPELLINGS = {
     "zoned": lambda rows: rows.assign(month=pd.to_datetime(rows["month"]).dt.tz_localize("Asia/Bangkok")),
     "indexed": lambda rows: rows.set_index(["region", "month"]),
     "indexed twice": lambda rows: rows.set_index("month", drop=False),
+    "unnamed dates": lambda rows: rows.set_index(pd.to_datetime(rows.pop("month")).rename(None)),
+    "a series": lambda rows: rows.groupby(["region", "disease", "month"])["cases"].sum(),
     "shuffled": lambda rows: rows.sample(frac=1, random_state=0),
     "typed": lambda rows: rows.astype({"region": "category", "disease": object, "cases": "Float64"}),
     "capitals": lambda rows: rows.rename(columns=str.upper),
@@ -104,7 +106,7 @@ def test_a_frame_as_analysts_hold_it_gives_the_clean_ones_result(spelling, clean
     frame = SPELLINGS[spelling](districts())
     before = frame.copy()
     pd.testing.assert_frame_equal(quick(frame).quantiles, clean.quantiles)
-    pd.testing.assert_frame_equal(frame, before)
+    assert frame.equals(before)
 
 
 def test_the_horizon_and_a_declared_total_are_obeyed():
@@ -125,6 +127,13 @@ def test_a_column_without_a_known_name_is_a_driver_only_if_it_is_named():
     frame = districts().assign(larvae=np.random.default_rng(0).random(4 * 48))
     assert "left out: larvae (no known role)" in quick(frame).notes
     assert "drivers: larvae (other)" in quick(frame, drivers="larvae").notes
+
+
+def test_codes_stay_whole_and_a_second_column_of_counts_is_mentioned():
+    frame = districts().replace({"A": 101.0, "B": 102.0, "C": 103.0, "D": 104.0}).astype({"region": float})
+    made = quick(frame.assign(disease_cases=frame["cases"] * 2))
+    assert set(made.quantiles["region"]) == {"101", "102", "103", "104"}
+    assert "left out: disease_cases (a further count or rate)" in made.notes
 
 
 def test_a_doubtful_month_is_refused_until_it_is_accepted():
@@ -149,6 +158,7 @@ def test_a_question_is_answered_with_a_keyword(clean):
         (districts()[:0], {}, "The frame is empty"),
         (districts().drop(columns="month"), {}, "date"),
         (districts().drop(columns="cases"), {}, "cases"),
+        (districts().assign(cases=districts()["cases"] * 1.37, population=9000), {}, "not a whole number"),
         (districts().assign(cases=np.nan), {}, "count|cases"),
         (districts().replace({"cases": {districts()["cases"][0]: -4}}), {}, "line 2.*negative"),
         (case_table([5] * 30, last="2099-12"), {}, "2099|2097"),
