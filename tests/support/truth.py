@@ -197,7 +197,8 @@ def _(claim, truth, members):
 def _(claim, truth, members):
     cases = truth.of(members).dropna()
     rivals = cases if isinstance(claim, size.Record) else cases[cases.index.month == truth.month.month]
-    assert claim.since == cases.index[0]
+    # A sum begins with its first place, or with those that joined it later.
+    assert claim.since in {truth.of([one]).first_valid_index() for one in truth.smallest(members)}
     assert rivals.iloc[-1] > rivals.iloc[:-1].max()
 
 
