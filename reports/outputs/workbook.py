@@ -37,7 +37,7 @@ def workbook(rows: pd.DataFrame, naming: Naming, title: str, made: date) -> byte
                 filled = {
                     key: one for key, one in columns.items() if key == "region" or own[key].notna().any()
                 }
-                _write_sheet(book, name, title, own.fillna({"region": ""}), filled)
+                _write_sheet(book, name, title, own.astype({"region": "str"}).fillna({"region": ""}), filled)
     return file.getvalue()
 
 
