@@ -61,7 +61,3 @@ def _with_parts(snapshot: Snapshot, audience: Audience) -> Snapshot:
 def _part(snapshot: Snapshot, audience: Audience) -> Snapshot:
     seen = list(filter(audience.sees, snapshot.panel.series))
     return snapshot if len(seen) == len(snapshot.panel.series) else snapshot.only(seen)
-
-
-def rows_of(frame: pd.DataFrame, series: tuple[str, str]) -> pd.DataFrame:
-    return frame[(frame["region"] == series[0]) & (frame["disease"] == series[1])]

@@ -51,9 +51,6 @@ class MaskedGroups:
         mixes = {by: Mix.of(rows, by, snapshot.month) for by in ("age_group", "sex")}
         return [one for by, mix in mixes.items() if mix and (one := self._masked(series, by, mix, usual))]
 
-    def has_ages(self, series: Sequence[Series]) -> bool:
-        return bool(self._rows_of(series)["age_group"].ne(UNKNOWN).any())
-
     def _masked(self, series: Sequence[Series], by: str, mix: Mix, usual: float | None) -> Breakdown | None:
         groups, cases = (*mix.groups, UNKNOWN), np.append(mix.now, mix.unknown)
         slack = np.zeros(len(groups))
