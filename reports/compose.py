@@ -13,6 +13,7 @@ from reports.claims.tables import PLACES_LISTED
 from reports.editor import Edit, EditorFile
 from reports.errors import ReportError
 from reports.figures.scope import Scope
+from reports.figures.track_record import TrackRecord
 from reports.masking.results import MaskedFacts
 from reports.outputs.rows import as_csv, bulletin_rows
 from reports.outputs.workbook import workbook
@@ -70,7 +71,7 @@ class Composer:
         self.scope, self.additions = Scope(facts, words.names.keys()), additions
         self.editor = additions.editor.meant_for(audience)
         self.actions = [one for one in additions.actions if one.reaches(audience)]
-        self.findings = gather(self.scope)
+        self.findings, self.track = gather(self.scope), TrackRecord(self.scope)
         tiers = {one.region: self.scope.tier(one) for one in self.scope.counts.active}
         self.naming = Naming(words, _place(self.scope, words, audience, settings), tiers)
         self.title, self.mark = _title(self.naming, facts), _mark(facts, words, settings)
@@ -110,13 +111,19 @@ class Composer:
 
     def _claims(self, most_events: int = MOST_EVENTS) -> Claims:
         return claims_of(
-            self.scope, self.findings, self.settings, self.actions, self.editor.messages, most_events
+            self.scope,
+            self.track,
+            self.findings,
+            self.settings,
+            self.actions,
+            self.editor.messages,
+            most_events,
         )
 
     @cached_property
     def _tables(self) -> tuple[bytes, bytes]:
         """The CSV and the workbook, which are the same however many events page one has room for."""
-        rows = bulletin_rows(self.scope, self.findings, self.claims(MOST_EVENTS), self.naming)
+        rows = bulletin_rows(self.scope, self.track, self.findings, self.claims(MOST_EVENTS), self.naming)
         title = " · ".join(filter(None, [self.title, self.mark]))
         return as_csv(rows, simulated=self.settings.simulated), workbook(
             rows, self.naming, title, self.cut_off

@@ -70,6 +70,7 @@ class Claims:
 
 def claims_of(
     scope: Scope,
+    track: TrackRecord,
     findings: Findings,
     settings: BulletinSettings,
     actions: Sequence[Action],
@@ -77,7 +78,7 @@ def claims_of(
     room: int = MOST_EVENTS,
 ) -> Claims:
     """Page one tells at most `room` events in full."""
-    track, wholes, watched = TrackRecord(scope), standings(scope, findings), watches(scope)
+    wholes, watched = standings(scope, findings), watches(scope)
     found, pinned = events(scope, findings, wholes), [one for one in settings.pinned if one in wholes]
     by_rank = [one.disease for one in sorted(found, key=lambda one: one.rank)]
     diseases = list(dict.fromkeys([*by_rank, *scope.largest_diseases(), *pinned]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.levels import FEWEST_EXTRA
 from forecasting.data.panel import Series
 from reports.figures.caseload import Caseload, trend
 from reports.figures.driver_effects import DriverEffects, DriverValue, Proof
@@ -15,7 +16,6 @@ from reports.masking.results import among
 from reports.rounding import figures_for, rounded
 
 SMALLEST_NAMED = 0.01  # on the log scale, so about 1%. Less does not show in two significant figures.
-FEWEST_CASES = 5  # percentages of fewer say nothing
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ def driver_summary(
 ) -> DriverSummary:
     """For each disease in the order given: all its regions, and any single series that has been `told` of."""
     outside = effects.outside(scope.facts.contributions)
-    large = {series for series, coming in scope.coming.items() if coming[0].median >= FEWEST_CASES}
+    # Percentages of a handful of cases say nothing.
+    large = {series for series, coming in scope.coming.items() if coming[0].median >= FEWEST_EXTRA}
     rows = dict(list(outside[among(outside, large)].groupby("disease")))
     explanations, unmoved = list[Explanation](), []
     for disease in (one for one in diseases if one in rows):

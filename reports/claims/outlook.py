@@ -73,7 +73,8 @@ class Plan:
 def outlook_of(scope: Scope, track: TrackRecord, caseload: Caseload) -> Outlook:
     """It must have a forecast."""
     forecast, usual, ahead = scope.forecast(caseload.members)[0], caseload.usual(), caseload.usual(1)
-    comparable = caseload.past.whole[-1] and not scope.lacks_places(caseload.members)
+    has_late_places = scope.lacks_places(caseload.members)
+    comparable = caseload.past.whole[-1] and not has_late_places
     direction = _direction(forecast, caseload.expected) if comparable else 0
     rising = (scope.weekly_trend(caseload) or caseload.trend) > 0
     above = forecast.median > ahead.high if ahead and comparable else None
@@ -87,7 +88,7 @@ def outlook_of(scope: Scope, track: TrackRecord, caseload: Caseload) -> Outlook:
         ),
         with_season=bool(direction and usual and ahead and trend(ahead.middle, usual.middle) == direction),
         missed=track.missed(caseload.members),
-        has_late_places=scope.lacks_places(caseload.members),
+        has_late_places=has_late_places,
     )
 
 

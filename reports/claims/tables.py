@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecasting.alerts.levels import Level
+from forecasting.alerts.table import MONTHS_OF_LEVELS
 from forecasting.data.panel import Series
 from reports.claims.counts import Count, Counts, counts_of
 from reports.claims.events import Event, Standing
@@ -18,7 +19,6 @@ from reports.figures.scope import Scope
 MOST_ROWS = 80  # of a table, and of the places that are listed whatever their level: about a page and a half
 MOST_ATTENDED = 40
 PLACES_LISTED = 6
-MONTHS_OF_LEVELS = 12
 
 
 @dataclass(frozen=True)

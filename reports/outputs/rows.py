@@ -42,13 +42,14 @@ COLUMNS = [
 ]
 
 
-def bulletin_rows(scope: Scope, findings: Findings, claims: Claims, naming: Naming) -> pd.DataFrame:
+def bulletin_rows(
+    scope: Scope, track: TrackRecord, findings: Findings, claims: Claims, naming: Naming
+) -> pd.DataFrame:
     """Seasons are given for each disease, and for the places that have a plan in the PDF."""
     subjects = [
         *map(tuple, scope.counts.across_regions.values()),
         *(one.members for own in claims.plans for one in own),
     ]
-    track = TrackRecord(scope)
     rows = [
         *_series(scope, findings, track, naming),
         *_wholes(scope, claims.wholes),

@@ -13,11 +13,11 @@ from reports.claims.story import Story
 from reports.claims.tables import Raised
 from reports.wording.headings import heading, verdict
 from reports.wording.key_figures import Figure, figures
-from reports.wording.naming import Naming
+from reports.wording.naming import FEW_NAMED, Naming
 from reports.wording.story import account
 
 LATE_IN_FULL, LATE_BY_NAME = 5, 12
-FURTHER_NAMED, FEW_NAMED = 5, 3
+FURTHER_NAMED = 5
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from reports.rounding import Likely, figures_for, rounded
 from reports.wording.language import UNKNOWN, Words
 from reports.wording.levels import known_as, noun
 
+FEW_NAMED = 3  # in a list on page one, before it says how many more
+
 
 @dataclass(frozen=True)
 class Naming:

@@ -8,9 +8,9 @@ from forecasting.review.doubt import DoubtKind
 from reports.claims.notes import AboutTheData, Accuracy, Note, NoteKind, Notices, Revised
 from reports.wording.drivers import kind_label, variable_label
 from reports.wording.language import Words
-from reports.wording.naming import Naming
+from reports.wording.naming import FEW_NAMED, Naming
 
-MOST_NAMED, FEW_NAMED = 8, 3
+MOST_NAMED = 8
 
 
 def notices(naming: Naming, claim: Notices) -> list[tuple[str, str]]:

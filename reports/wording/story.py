@@ -21,7 +21,7 @@ from reports.claims.size import (
 from reports.claims.state import Spread, State
 from reports.claims.story import Story, Turn
 from reports.wording.language import Words
-from reports.wording.naming import Naming
+from reports.wording.naming import FEW_NAMED, Naming
 from reports.wording.people import tell_cause_of_rise, tell_severity, tell_who
 
 
@@ -170,11 +170,13 @@ def _where(naming: Naming, state: State) -> Iterator[str]:
             told = words.apart([told, most], 2)
         yield words.sentence(told)
     if state.fresh and not (state.lasting or state.overall):
-        yield words.say("The alert is new or growing in {places}.", places=naming.regions(state.fresh, 3))
+        yield words.say(
+            "The alert is new or growing in {places}.", places=naming.regions(state.fresh, FEW_NAMED)
+        )
     if epidemic := [one.series for one in state.elsewhere if one.level == Level.EPIDEMIC]:
-        yield words.say("It is also epidemic in {places}.", places=naming.regions(epidemic, 3))
+        yield words.say("It is also epidemic in {places}.", places=naming.regions(epidemic, FEW_NAMED))
     if others := [one.series for one in state.elsewhere if one.level < Level.EPIDEMIC]:
-        yield words.say("It is also on alert in {places}.", places=naming.regions(others, 3))
+        yield words.say("It is also on alert in {places}.", places=naming.regions(others, FEW_NAMED))
 
 
 def _around(naming: Naming, level: Level) -> str:
