@@ -1,15 +1,18 @@
 """The sections of casecast.toml that say what is forecast, and how."""
 
 import re
+import sys
 from difflib import get_close_matches
 from functools import cached_property
+from inspect import isabstract
+from pkgutil import resolve_name
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.interpretation import Disruption
-from forecasting.models.base import BASELINE, ENSEMBLE, Model
+from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, Model, PooledModel
 from forecasting.models.registry import MODELS
 from forecasting.paths.seasons import SeasonStart
 
@@ -45,7 +48,7 @@ class ForecastSections(BaseModel):
 
     @cached_property
     def catalogue(self) -> dict[str, Model]:
-        """Every model by name, with this workspace's options and its own variants."""
+        """Every model by name, with this workspace's options, variants and own models."""
         return MODELS | {name: _configure(name, options) for name, options in self.models.items()}
 
     def for_names(self, hierarchy: Hierarchy) -> "ForecastSections":
@@ -81,16 +84,36 @@ class ForecastSections(BaseModel):
 
 
 def _configure(name: str, options: dict[str, Any]) -> Model:
-    like = options.get("like", name)
+    where, like = f"models.{name}", options.get("like", name)
+    own = {key: value for key, value in options.items() if key not in ("like", "from")}
     if name == ENSEMBLE:
-        raise ValueError("models.ensemble: the ensemble has no options; forecast.models lists its members")
-    if name in MODELS and like != name:
-        raise ValueError(f"models.{name}.like: {name!r} is a built-in model; give the variant another name")
+        raise ValueError(f"{where}: the ensemble has no options; forecast.models lists its members")
+    if name in MODELS and (like != name or "from" in options):
+        raise ValueError(f"{where}: {name!r} is a built-in model; give yours another name")
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"{where}: a model's name takes lower-case letters, digits and underscores")
+    if "from" in options:
+        if "like" in options:
+            raise ValueError(f"{where}: give `like` or `from`, not both")
+        return _imported(options["from"], f"{where}.from").from_options(own, f"{where}.")
     if not isinstance(like, str) or like not in MODELS:
         raise ValueError(
-            f"models.{name}: there is no model {like!r}; a variant needs `like` and a model's name"
+            f"{where}: there is no model {like!r}; give `like` and a model's name, or `from` and a class"
         )
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise ValueError(f"models.{name}: a model's name takes lower-case letters, digits and underscores")
-    own = {key: value for key, value in options.items() if key != "like"}
-    return MODELS[like].with_options(own, f"models.{name}.")
+    return MODELS[like].with_options(own, f"{where}.")
+
+
+def _imported(path: object, where: str) -> type[Model]:
+    if not isinstance(path, str) or not re.fullmatch(r"[\w.]+:\w+", path):
+        raise ValueError(f'{where}: name the class as in "package.module:Class"')
+    try:
+        found = resolve_name(path)
+    except Exception as error:  # importing runs the package's own code
+        raise ValueError(
+            f"{where}: {path} cannot be imported by {sys.executable} ({type(error).__name__}: {error})"
+        ) from None
+    if not (isinstance(found, type) and issubclass(found, LocalModel | PooledModel)) or isabstract(found):
+        raise ValueError(
+            f"{where}: {path} should be a LocalModel or PooledModel of casecast.models, with `predict`"
+        )
+    return found

@@ -1,10 +1,9 @@
 """Digests by which a stage knows that its work would come out as before."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
-from forecasting.engine.identity import digest
+from forecasting.engine.identity import digest, file_key
 from warehouse.scripts import SQL
 
 PACKAGES = "casecast", "etl", "forecasting", "reports", "warehouse"
@@ -17,8 +16,3 @@ def code_key() -> str:
     folders = [SQL, *(Path(__file__).parents[1] / package for package in PACKAGES)]
     files = (path for folder in folders for path in folder.rglob("*") if path.suffix in CODE_SUFFIXES)
     return digest(list(map(file_key, sorted(files))))
-
-
-def file_key(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -58,16 +58,20 @@ def sql(
 def models(
     name: Annotated[str | None, typer.Argument(help="Show this model's settings.")] = None,
     folder: Folder = HERE,
+    test: Annotated[bool, typer.Option("--test", help="Run the contract tests on the model.")] = False,
 ) -> None:
     """List the models, and say which the workspace uses."""
-    from casecast.operations.catalogue import describe_model, list_models
+    from casecast.errors import UsageError
+    from casecast.operations.catalogue import check_contract, describe_model, list_models
     from casecast.toml_files import SETTINGS_FILE
     from forecasting.settings import ForecastSections
 
     anywhere = folder == HERE and not (folder / SETTINGS_FILE).exists()
     settings = ForecastSections() if anywhere else open_workspace(folder).settings
     if name:
-        describe_model(settings, name)
+        (check_contract if test else describe_model)(settings, name)
+    elif test:
+        raise UsageError("--test needs the name of a model.")
     else:
         list_models(settings)
 

@@ -10,11 +10,11 @@ from casecast.errors import UsageError
 from casecast.stages.logo import logo_files
 from casecast.stages.outlines import boundary_files
 from casecast.workspace import Workspace
-from forecasting.engine.identity import digest
+from forecasting.engine.identity import digest, file_key
 from reports.editor import FILE_NAME
 from reports.settings import Audience, Sensitivity
 from warehouse.archive.reading import read_series
-from warehouse.digests import code_key, file_key
+from warehouse.digests import code_key
 from warehouse.results.editions import Edition, read_state
 
 

@@ -13,9 +13,9 @@ from etl.files.locate import find_paths, refuse_too_large
 from etl.files.source import FileSource
 from etl.settings import DataSections
 from etl.source import Source
-from forecasting.engine.identity import digest
+from forecasting.engine.identity import digest, file_key
 from warehouse.archive.loads import loaded_state
-from warehouse.digests import code_key, file_key
+from warehouse.digests import code_key
 from warehouse.store import Store
 
 _LIBRARIES = (

@@ -84,10 +84,18 @@ class Fit:
             return replace(self, status="skipped", message=str(result))
         if isinstance(result, Exception):
             return replace(self, status="failed", message=f"{type(result).__name__}: {result}")
+        if not isinstance(result, Prediction):
+            return replace(
+                self, status="failed", message=f"It gave a {type(result).__name__}, not a Prediction."
+            )
         # A late series' first steps are months that the others have already reported.
         ahead = slice(self.months_late, self.months_late + horizon)
         quantiles = result.quantiles[ahead]
-        if len(quantiles) < horizon or not np.isfinite(result.quantiles[: ahead.stop]).all():
+        if len(quantiles) < horizon:
+            return replace(
+                self, status="failed", message=f"It gave {len(result.quantiles)} of {ahead.stop} steps."
+            )
+        if not np.isfinite(result.quantiles[: ahead.stop]).all():
             return replace(self, status="failed", message="The model gave no finite forecast.")
         return replace(
             self,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -91,7 +92,7 @@ def _describe(settings: ForecastSections, panel: Panel) -> dict[str, dict[str, o
 def _modules_of(value: object) -> Iterator[str]:
     """Those of a model's class, and of the models, learners and steps that it is composed of."""
     if isinstance(value, BaseModel):
-        yield type(value).__module__
+        yield from (one.__module__ for one in type(value).__mro__ if one not in BaseModel.__mro__)
         value = dict(value)
     if isinstance(value, Mapping):
         for part in value.values():
@@ -100,13 +101,29 @@ def _modules_of(value: object) -> Iterator[str]:
 
 def _revision(*modules: str) -> str:
     """A digest of these modules' code and all that they import, since a number kept by hand is forgotten."""
-    code: dict[str, str] = {}
+    packages = {module.partition(".")[0] for module in modules} - {"forecasting", *sys.stdlib_module_names}
+    code = {package: _package_key(package) for package in packages}
     waiting = [module for module in modules if module.startswith("forecasting.")]
     while waiting:
         if (module := waiting.pop()) not in code:
             code[module] = source_code(module)
             waiting += re.findall(r"^ *from (forecasting\.[\w.]+) import", code[module], re.MULTILINE)
     return digest(code)
+
+
+def _package_key(name: str) -> str:
+    """A digest of every file of an outside package, since its model may read any of them."""
+    package = sys.modules[name]
+    if folders := getattr(package, "__path__", None):
+        files = [path for folder in folders for path in sorted(Path(folder).rglob("*"))]
+    else:
+        files = [Path(getattr(package, "__file__", ""))]  # a notebook has none
+    return digest([file_key(path) for path in files if path.is_file() and path.parent.name != "__pycache__"])
+
+
+def file_key(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def source_code(module: str) -> str:

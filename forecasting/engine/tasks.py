@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from forecasting.data.history import History
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.engine.fits import Fit
-from forecasting.models.base import Details, LocalModel, NotApplicableError, PooledModel, Prediction
+from forecasting.models.base import Details, LocalModel, Model, NotApplicableError, PooledModel, Prediction
 
 TASKS_PER_BUNDLE = 100
 TASKS_WORTH_A_WORKER = 2000  # so many of the baseline's take as long as starting one
@@ -77,6 +77,8 @@ class PooledTask:
         results: list[Prediction | Exception]
         try:
             results = list(self.model.predict(known, int(known.months_late.max()) + self.horizon))
+            if len(results) != len(known.series):
+                raise ValueError(f"It gave {len(results)} result(s) for {len(known.series)} series.")
         except Exception as error:
             results = [error] * len(known.series)
         return [
@@ -93,6 +95,18 @@ def run_task(task: Task) -> list[Fit]:
     # Optimisers warn freely. What matters is caught as a failure or kept in the diagnostics.
     with warnings.catch_warnings(record=True):
         return task.run()
+
+
+def fit_once(model: Model, panel: Panel, origin: pd.Period, horizon: int, row: int = 0) -> Fit:
+    """One series' fit, made as the engine makes it."""
+    task: Task
+    if isinstance(model, PooledModel):
+        task = PooledTask("model", model, panel, origin, horizon, frozenset([panel.series[row]]))
+    else:
+        assert isinstance(model, LocalModel)
+        task = LocalTask("model", model, panel.select([row]), (origin,), horizon, {})
+    (fit,) = run_task(task)
+    return fit
 
 
 def as_jobs(tasks: Sequence[Task]) -> list[list[Task]]:

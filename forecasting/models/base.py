@@ -7,15 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_json
 
 from forecasting.data.history import History
 from forecasting.data.panel import Panel
+from forecasting.quantiles import LEVELS
 
 BASELINE = "seasonal_naive"
 ENSEMBLE = "ensemble"
 
 # What a search chose, or what a fit found. Stored as JSON, so tuples come back as lists.
 Details = Mapping[str, Any]
+
+
+def as_json(details: Details) -> str:
+    return to_json(details, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
 
 
 class NotApplicableError(Exception):
@@ -30,6 +36,20 @@ class Prediction:
     diagnostics: Details = field(default_factory=dict)
     # By driver, one value per step, adding up to the median. Empty if the model has no explainer.
     contributions: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Raised inside the model, so that one from another package fails its own fit and not the run.
+        object.__setattr__(self, "quantiles", np.asarray(self.quantiles, float))
+        if self.quantiles.shape[1:] != LEVELS.shape:
+            raise ValueError(
+                f"The quantiles should be steps by {len(LEVELS)} levels, not {self.quantiles.shape}."
+            )
+        parts = self.contributions
+        if parts and (
+            "baseline" not in parts or any(len(one) != len(self.quantiles) for one in parts.values())
+        ):
+            raise ValueError("The contributions need a `baseline`, and one value for each step.")
+        as_json(self.diagnostics)
 
     @classmethod
     def of_row(
@@ -53,7 +73,7 @@ class Model(BaseModel, ABC):
 
     @property
     def summary(self) -> str:
-        return (type(self).__doc__ or "").splitlines()[0]
+        return (type(self).__doc__ or "").strip().partition("\n")[0]
 
     @property
     def is_quick(self) -> bool:
@@ -85,8 +105,13 @@ class Model(BaseModel, ABC):
             part = values.get(key)
             nested = isinstance(part, Model) and isinstance(value, Mapping)
             values[key] = values[key].with_options(value, f"{where}{key}.") if nested else value
+        return self.from_options(values, where)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], where: str = "") -> Self:
+        """`where` opens the key in the message of a ValueError."""
         try:
-            return self.model_validate(values)
+            return cls.model_validate(options)
         except ValidationError as error:
             problem = error.errors()[0]
             reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]

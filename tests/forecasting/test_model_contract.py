@@ -6,10 +6,11 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from forecasting.engine.contract import CHECKS
 from forecasting.engine.fits import Fit
 from forecasting.models.base import PooledModel, Prediction
 from forecasting.models.registry import MODELS
-from forecasting.quantiles import LEVELS, MEDIAN
+from forecasting.quantiles import LEVELS
 from tests.support.panels import fit, make_panel
 from tests.support.study_models import quick
 from tests.support.workspaces import seasonal_counts
@@ -43,49 +44,14 @@ def assert_distribution(result, horizon=12):
     assert (np.diff(result.quantiles) >= 0).all()
 
 
-def test_the_future_changes_nothing(model):
-    random = np.random.default_rng(1)
-    cases = np.array([seasonal_counts(78, seed=seed) for seed in range(2)], float)
-    cases[0, 30] = cases[0, 63] = np.nan  # a gap, and a series one month late at the origin
-    rain, prices = random.normal(size=(2, *cases.shape))
-
-    def forecast():
-        panel = make_panel(cases, drivers=[("rain", 0, rain), ("prices", 2, prices)])
-        return fit(model, panel, panel.months[63], horizon=14)
-
-    first = forecast()
-    cases[:, 64:], rain[:, 64:], prices[:, 62:] = 5000, 40, -40
-    second = forecast()
-
-    assert_distribution(first, horizon=14)
-    np.testing.assert_array_equal(first.quantiles, second.quantiles)
-    assert first.choice == second.choice
-    assert 30 < np.median(first.quantiles[:, MEDIAN]) < 300
-    if first.contributions:
-        assert "baseline" in first.contributions
-        total = sum(first.contributions.values())
-        np.testing.assert_allclose(total, np.log1p(first.quantiles[:, MEDIAN]), atol=1e-3)
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_contract_is_kept(model, check):
+    assert CHECKS[check](model) is None
 
 
-@pytest.mark.parametrize(
-    ("counts", "most"),
-    [
-        pytest.param([0] * 30 + [1, 158], 3200, id="zeros, then an outbreak"),
-        pytest.param([0] * 60, 5, id="only zeros"),
-        pytest.param([9, 4, 1] * 4 + [0] * 36, 200, id="cases, then years of zeros"),
-        pytest.param([*seasonal_counts(54, level=50), 50, 40, 30, 20, 10, 2], 2500, id="a fall towards zero"),
-        pytest.param([4, 9, 6, 8, 7], 200, id="five months"),
-    ],
-)
-def test_an_odd_series_gets_a_plausible_forecast_or_a_reason(model, counts, most):
-    result = fit(model, make_panel(counts))
-    if result.status == "skipped":
-        assert len(counts) < 60 or not any(counts) or "driver" in result.message
-        assert len(result.message.split()) > 3
-    else:
-        assert_distribution(result)
-        assert result.quantiles.max() <= most
-        assert (result.quantiles[:, 19] > result.quantiles[:, 3]).all()
+def test_no_model_of_ours_skips_five_years_with_cases(model):
+    result = fit(model, make_panel([*seasonal_counts(54, level=50), 50, 40, 30, 20, 10, 2]))
+    assert result.status == "ok" or "driver" in result.message
 
 
 def test_crossing_negative_and_exploding_quantiles_are_mended_for_any_model():

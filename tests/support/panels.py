@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.data.panel import Driver, Panel, Series
-from forecasting.engine.tasks import LocalTask, PooledTask, run_task
-from forecasting.models.base import PooledModel
+from forecasting.engine.tasks import fit_once
 
 
 def make_panel(cases, *, last="2023-12", drivers=(), diseases=None):
@@ -21,11 +20,4 @@ def make_panel(cases, *, last="2023-12", drivers=(), diseases=None):
 
 
 def fit(model, panel, origin=None, *, horizon=12, row=0):
-    """One series' fit, made as the engine makes it."""
-    origin = pd.Period(origin, "M") if origin else panel.origin
-    if isinstance(model, PooledModel):
-        task = PooledTask("model", model, panel, origin, horizon, frozenset([panel.series[row]]))
-    else:
-        task = LocalTask("model", model, panel.select([row]), (origin,), horizon, {})
-    (result,) = run_task(task)
-    return result
+    return fit_once(model, panel, pd.Period(origin, "M") if origin else panel.origin, horizon, row)

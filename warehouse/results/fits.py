@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic_core import to_json
 
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
@@ -18,7 +17,7 @@ from forecasting.engine.cache import Stamp, StoredChoice, StoredFit
 from forecasting.engine.fits import Fit, FitKey
 from forecasting.engine.identity import FitIdentity
 from forecasting.ensemble.members import MemberForecast
-from forecasting.models.base import Details
+from forecasting.models.base import as_json
 from forecasting.quantiles import LEVELS
 from warehouse.results import paths
 from warehouse.scripts import query_text
@@ -198,8 +197,8 @@ def _row(fit: Fit, stamp: Stamp) -> dict[str, object]:
         "status": fit.status,
         "message": fit.message,
         "choice_key": fit.choice_key if fit.choice else None,
-        "choice": _json(fit.choice),
-        "diagnostics": _json(fit.diagnostics),
+        "choice": as_json(fit.choice) if fit.choice else None,
+        "diagnostics": as_json(fit.diagnostics) if fit.diagnostics else None,
         "last_count": fit.last_count,
         "naive_error": fit.naive_error,
         "late_quantiles": None if fit.late is None else fit.late.ravel().tolist(),
@@ -209,9 +208,3 @@ def _row(fit: Fit, stamp: Stamp) -> dict[str, object]:
 @cache
 def _first_day(month: pd.Period) -> pd.Timestamp:
     return month.start_time
-
-
-def _json(details: Details) -> str | None:
-    if not details:
-        return None
-    return to_json(details, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode()
