@@ -15,11 +15,9 @@ from etl.errors import SourceError
 from etl.files.source import FileSource
 from etl.load.frame import FrameReading, read_frame
 from etl.vocabulary import kind_of
-from forecasting.data.archive import Archive
 from forecasting.data.interpretation import Interpretation, Renames, Retired, TotalSettings
 from forecasting.data.names import NamingError, listed
 from forecasting.data.run_days import Timetable
-from forecasting.data.snapshot import newest_month
 from forecasting.engine import engine
 from forecasting.review.evidence import CaseSource, MonthEvidence
 from forecasting.review.review import find_doubts
@@ -67,7 +65,7 @@ def forecast(
     except UsageError as error:
         raise ValueError(str(error)) from None
     archive, notes = _read(pd.DataFrame(frame), source, chosen)
-    snapshot = archive.latest(_newest_month(archive))
+    snapshot = archive.latest(archive.newest_month())
     if unknown := chosen.unknown_names(snapshot.hierarchy):
         names = listed(f"{role} {name!r}" for role, name in unknown)
         raise ValueError(f"settings: the frame has no {names}.")
@@ -116,13 +114,6 @@ def _read(frame: pd.DataFrame, source: FileSource, chosen: FrameSettings) -> Fra
             'Line 2 is the first row. A setting is a keyword here, as in columns={"cases": "n"}.'
         )
         raise refusal from None
-
-
-def _newest_month(archive: Archive) -> pd.Period:
-    known = archive.reported(pd.Period(ordinal=archive.counts.months[-1], freq="M"), archive.run_days.today)
-    going = known.where(~known.panel.retired[:, -1]) or known.panel.series
-    is_total = pd.Series([one in known.total_series for one in going])
-    return newest_month(pd.Series([known.last_month[one] for one in going]), is_total)
 
 
 @contextmanager

@@ -14,3 +14,7 @@ class Settings(
     DataSections, ForecastSections, SignalSections, BulletinSections, MailSections, ScheduleSections
 ):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @property
+    def submitted(self) -> tuple[str, ...]:
+        return tuple(source.name for source in self.sources if source.kind == "forecasts")

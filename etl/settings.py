@@ -13,7 +13,7 @@ from pydantic import (
     field_validator,
 )
 
-from etl.files.source import FileSource
+from etl.files.source import FileSource, ForecastSource
 from etl.services import SERVICES
 from etl.source import Source
 from forecasting.data.hierarchy import TOTALS_SOURCE
@@ -45,7 +45,7 @@ def _as_its_class(entry: object) -> object:
     if not isinstance(entry, dict):
         return entry
     if "service" not in entry:
-        return FileSource.model_validate(entry)
+        return (ForecastSource if entry.get("kind") == "forecasts" else FileSource).model_validate(entry)
     service = str(entry["service"])
     if service not in SERVICES:
         raise ValueError(f"service should be one of {', '.join(SERVICES)}, not {service!r}")

@@ -14,7 +14,7 @@ from forecasting.data.interpretation import Section
 from forecasting.data.reports import MEASURES
 
 DriverKind = Literal["weather", "economy", "pollutant", "search", "other"]
-Kind = Literal["cases", "population", DriverKind]
+Kind = Literal["cases", "population", "forecasts", DriverKind]
 Statistic = Literal["sum", "mean", "min", "max"]
 Lag = Annotated[int, Field(ge=0, le=36, strict=True)]  # months by which publication trails the cases
 
@@ -81,6 +81,7 @@ class Observations:
                 disease, start, step and cases, and perhaps `reported` and `deaths`. An absent row is a zero.
     groups:     The cases, or else the population, by `age_group` and `sex` as in etl/groups.py, without
                 totals. Rows of one period and group add up.
+    forecasts:  Someone else's: `location`, `target`, `origin`, `horizon` and a tuple of `quantiles`.
     notes:      Sentences for the operator. They are stored, so they hold no key, URL query or personal data.
     """
 
@@ -89,6 +90,7 @@ class Observations:
     population: pd.DataFrame = field(default_factory=pd.DataFrame)
     finer: pd.DataFrame = field(default_factory=pd.DataFrame)
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    forecasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     line_list: bool = False  # the cases were counted from one row each, so an absent period is a zero
     levels: tuple[str, ...] = ()  # of the cases' regions and of their parents, the nearest first

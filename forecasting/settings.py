@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.interpretation import Disruption
-from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, Model, PooledModel
+from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, Model, PooledModel, Submitted
 from forecasting.models.registry import MODELS
 from forecasting.paths.seasons import SeasonStart
 
@@ -46,15 +46,27 @@ class ForecastSections(BaseModel):
     disruptions: tuple[Disruption, ...] = ()
     seasons: dict[str, SeasonStart] = {}
 
+    @property
+    def submitted(self) -> tuple[str, ...]:
+        """The names of the sources of someone else's forecasts."""
+        return ()
+
     @cached_property
     def catalogue(self) -> dict[str, Model]:
         """Every model by name, with this workspace's options, variants and own models."""
-        return MODELS | {name: _configure(name, options) for name, options in self.models.items()}
+        models = MODELS | {name: _configure(name, options) for name, options in self.models.items()}
+        if taken := [name for name in self.submitted if name in (*models, ENSEMBLE)]:
+            raise ValueError(f"sources: {taken[0]!r} is the name of a model; give its forecasts another")
+        return models | dict.fromkeys(self.submitted, Submitted())
 
     def for_names(self, hierarchy: Hierarchy) -> "ForecastSections":
-        """With the diseases in the data's own spelling."""
+        """With the diseases in the data's own spelling, and others' forecasts among those compared."""
         diseases = hierarchy.names("disease")
-        forecast = self.forecast.model_copy(update={"by_disease": diseases.keyed(self.forecast.by_disease)})
+        by_disease, compare = (
+            diseases.keyed(self.forecast.by_disease),
+            (*self.forecast.compare, *self.submitted),
+        )
+        forecast = self.forecast.model_copy(update={"by_disease": by_disease, "compare": compare})
         return self.model_copy(update={"forecast": forecast, "seasons": diseases.keyed(self.seasons)})
 
     def unknown_names(self, hierarchy: Hierarchy) -> list[tuple[str, str]]:
@@ -80,6 +92,10 @@ class ForecastSections(BaseModel):
         self.check_model_names(self.forecast.compare, "forecast.compare")
         for disease, names in self.forecast.by_disease.items():
             self.check_model_names(names, f"forecast.by_disease.{disease}")
+        if any(
+            set(self.forecast.members(one)) <= set(self.submitted) for one in ("", *self.forecast.by_disease)
+        ):
+            raise ValueError("forecast: someone else's forecasts may be late, so list a model beside them")
         return self
 
 

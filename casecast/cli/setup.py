@@ -48,8 +48,8 @@ def add_source(
         typer.Option(
             "--kind",
             metavar="KIND",
-            help="cases, population, weather, economy, pollutant, search or other; by default as "
-            "the headers suggest.",
+            help="cases, population, forecasts, weather, economy, pollutant, search or other; by default "
+            "as the headers suggest.",
         ),
     ] = None,
     name: Annotated[

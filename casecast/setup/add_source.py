@@ -26,13 +26,14 @@ def add_source(
 ) -> None:
     """The entry is written only if it loads, so that the next scheduled run is not left with a broken one."""
     path = str(file.expanduser().absolute())
-    find_paths(path, Path())
+    if not Path(path).is_dir():  # a hub has only folders in it
+        find_paths(path, Path())
     with reporting_progress(lambda: f"Looking at {file.name}"):
         kind = kind or likely_kind(path, workspace.folder)
     if not kind:
         raise UsageError(
-            f"It is not clear what {file.name} holds. Give --kind: cases, population, weather, economy, "
-            "pollutant, search or other."
+            f"It is not clear what {file.name} holds. Give --kind: cases, population, forecasts, weather, "
+            "economy, pollutant, search or other."
         )
     totals = frozenset(total.name for total in workspace.settings.totals)
     found = look_at(file, workspace.folder, name or _free_name(file, workspace.settings), kind, lines, totals)

@@ -13,7 +13,7 @@ from casecast.stages.ingest import failure, loader, show
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
 from etl.files.memory import guessed_lines
-from etl.files.source import FileSource
+from etl.files.settings import FileSettings
 from etl.load.advice import advise
 from etl.load.loader import Loader
 from etl.load.notes import describe_total
@@ -63,7 +63,7 @@ def _preview(workspace: Workspace, reader: Loader, only: str | None) -> int:
     sources = workspace.settings.sources
     problems = 0
     if only:  # other files are read, since they may hold the same series; services are not called
-        sources = tuple(one for one in sources if isinstance(one, FileSource) and not one.url)
+        sources = tuple(one for one in sources if isinstance(one, FileSettings) and not one.url)
     elif not any(source.kind == "cases" for source in sources):
         fail('No source has kind = "cases", so there is nothing to forecast.')
         problems += 1

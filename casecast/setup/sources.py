@@ -19,7 +19,7 @@ from etl.files.layout import STAND_INS
 from etl.files.locate import find_paths
 from etl.files.questions import Answer, QuestionError
 from etl.files.settings import as_toml
-from etl.files.source import FileSource
+from etl.files.source import FileSource, ForecastSource
 from etl.propose.survey import Preview, Survey, survey
 from etl.source import Context
 
@@ -54,7 +54,8 @@ def look_at(
 ) -> Survey:
     """`lines` are settings that the user gives beforehand, of which a later one replaces an earlier."""
     path = file.expanduser().resolve()
-    find_paths(str(path), Path())
+    if kind != "forecasts":
+        find_paths(str(path), Path())
     if path.is_relative_to(folder.resolve()):  # so that the workspace can be moved or mounted elsewhere
         path = path.relative_to(folder.resolve())
     given: dict = {"name": name, "kind": kind, "path": path.as_posix()}
@@ -62,6 +63,8 @@ def look_at(
         given[key] = (
             given[key] | value if isinstance(value, dict) and isinstance(given.get(key), dict) else value
         )
+    if kind == "forecasts":  # their layout is fixed, so there is nothing to find
+        return Survey(validated(given, ForecastSource, "The source"))
     source = validated(given, FileSource, "The source")
     context = Context(folder.resolve(), folder.resolve(), (), date.today(), totals=totals)
     with reporting_progress(lambda: f"Looking at {file.name}") as silence:

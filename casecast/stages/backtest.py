@@ -58,10 +58,23 @@ def _show_scores(workspace: Workspace, origins: list[pd.Period]) -> None:
     if scores.empty:
         return
     show_table(
-        ["model", "forecasts scored", "log WIS / seasonal naive", "in 80% range", "in 95% range"],
+        [
+            "model",
+            "forecasts scored",
+            "log WIS / seasonal naive",
+            "/ ensemble",
+            "in 80% range",
+            "in 95% range",
+        ],
         (
-            [model, f"{count:,}", None if pd.isna(ratio) else f"{ratio:.3f}", f"{in80:.0%}", f"{in95:.0%}"]
-            for model, count, ratio, in80, in95 in scores.itertuples(index=False)
+            [
+                model,
+                f"{count:,}",
+                *(None if pd.isna(one) else f"{one:.3f}" for one in ratios),
+                f"{in80:.0%}",
+                f"{in95:.0%}",
+            ]
+            for model, count, *ratios, in80, in95 in scores.itertuples(index=False)
         ),
     )
 

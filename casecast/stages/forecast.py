@@ -101,6 +101,7 @@ def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:
     settings_key = KEY_FORM + digest(
         [model_keys, workspace.settings.model_dump(mode="json", include={"signals", "known"})]
     )
+    made = {key: fit for key, fit in made.items() if not planner.came_late(key)}
     previous = issues.latest(store, origin)
     if previous:
         archives = workspace.archive(previous.load_id), workspace.archive()

@@ -18,6 +18,8 @@ Names = Annotated[
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 FIELD = r"\{(region|disease|variable|date|age|sex)\}"  # in a pattern of headers
 Lines = dict[str, Any]  # some of a source's settings, by their keys in the file, such as "columns.date"
+_FOR_FORECASTS = {"name", "kind", "path", "url", "attribution", "model", "rename", "region", "disease"}
+_FOR_FORECASTS |= {"sheet", "encoding", "decimal", "date_order", "where", "exclude", "corrections"}
 
 
 class Columns(Section):
@@ -146,6 +148,18 @@ class FileSettings(Source):
             role = key.removeprefix("columns.")
             (settings if role == key else settings["columns"])[role] = value
         return self.model_validate(settings)
+
+
+class ForecastFileSettings(FileSettings):
+    """The layout of forecasts is fixed, so few of a file's settings apply."""
+
+    model: str | None = None  # as in `team-model`, where the files hold several
+
+    @model_validator(mode="after")
+    def _only_what_applies(self) -> Self:
+        if idle := sorted(self.model_fields_set - _FOR_FORECASTS):
+            raise ValueError(f"a source of forecasts has no setting `{idle[0]}`")
+        return self
 
 
 def as_line(key: str, value: object) -> str:

@@ -1,7 +1,7 @@
 """A source that is a file, a glob, a folder or a URL."""
 
 from etl.files.questions import QuestionError
-from etl.files.settings import FileSettings
+from etl.files.settings import FileSettings, ForecastFileSettings
 from etl.source import Context, Observations
 
 
@@ -17,3 +17,10 @@ class FileSource(FileSettings):
         if reader.error:
             raise reader.error
         return reader.observations
+
+
+class ForecastSource(ForecastFileSettings):
+    def fetch(self, context: Context) -> Observations:
+        from etl.files.model_output import read_model_output
+
+        return read_model_output(self, context.folder)

@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from etl.errors import SourceError
-from etl.files.source import FileSource
+from etl.files.source import FileSource, ForecastSource
 from etl.load.account import ACCOUNT, Account, account_of, served
 from etl.load.checks import check_names
 from etl.load.groups import group_tables
 from etl.load.identities import Former
 from etl.load.notes import account_notes, retired_notes
 from etl.load.reading import Reading, SourceReader
+from etl.load.submissions import read_forecasts
 from etl.load.unchanged import LastReading, Seen, basis_key, files_key
 from etl.settings import DataSections
 from etl.source import Context, Source
@@ -130,7 +131,13 @@ class Loader:
         counted = [source for kind in ("cases", "population") for source in sources if source.kind == kind]
         if counted:
             yield self._counts(counted)
-        yield from (self._drivers(source) for source in sources if source not in counted)
+        for source in (one for one in sources if one not in counted):
+            yield self._forecasts(source) if isinstance(source, ForecastSource) else self._drivers(source)
+
+    def _forecasts(self, source: ForecastSource) -> Intake:
+        self.doing = f"Reading the source {source.name!r}"
+        found = read_forecasts(source, self._context(source), self.store, self.archive, self._first)
+        return self._intake(datetime.now(UTC), [found], Consequences())
 
     def _drivers(self, source: Source) -> Intake:
         found = self._read(source)
@@ -269,7 +276,7 @@ class Loader:
 
     def _context(self, source: Source) -> Context:
         regions: tuple = ()
-        if not isinstance(source, FileSource):
+        if not isinstance(source, FileSource | ForecastSource):
             from etl.regions import read_regions
 
             regions = read_regions(self.settings.regions, self.folder)

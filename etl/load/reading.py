@@ -80,6 +80,18 @@ class Reading:
         )
 
 
+def contained(read: Callable[[], Reading], blank: Reading) -> Reading:
+    """The reading, or the blank one with its failure, since one source must not stop the others."""
+    try:
+        return read()
+    except (SourceError, OSError) as error:
+        return blank.failing(str(error))
+    except Exception as error:  # its text may quote data or keys
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"{type(error).__name__} in {Path(place.filename).name}:{place.lineno}"
+        return blank.failing(f"It could not be read ({fault}). Please report this.")
+
+
 @dataclass(frozen=True)
 class SourceReader:
     source: Source
@@ -92,19 +104,16 @@ class SourceReader:
     def read(self) -> Reading:
         source = self.source
         blank = Reading(Load(source.name, source.kind, "unchanged", attribution=source.attribution))
-        try:
-            found = source.fetch(self._context)
-            extract = self._prepare(found, source)
-            deselected = self._deselected if self._reselected else None
-            same_files = are_same_files(found.file_order, self.known.file_order)
-            claim = Claim(source.name, source.dropped_rows, deselected, same_files)
-            changes, kept = find_changes(extract, claim, self.stored, self.settings)
-        except (SourceError, OSError) as error:
-            return blank.failing(str(error))
-        except Exception as error:  # one source must not stop the others; its text may quote data or keys
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            fault = f"{type(error).__name__} in {Path(place.filename).name}:{place.lineno}"
-            return blank.failing(f"It could not be read ({fault}). Please report this.")
+        return contained(lambda: self._read(blank), blank)
+
+    def _read(self, blank: Reading) -> Reading:
+        source = self.source
+        found = source.fetch(self._context)
+        extract = self._prepare(found, source)
+        deselected = self._deselected if self._reselected else None
+        same_files = are_same_files(found.file_order, self.known.file_order)
+        claim = Claim(source.name, source.dropped_rows, deselected, same_files)
+        changes, kept = find_changes(extract, claim, self.stored, self.settings)
         monthly = extract.months, extract.rows[DRIVERS], extract.rows[RESIDENTS]
         lasting = (*extract.notes, *kept_counts(kept))
         last_month = next((rows["month"].max() for rows in monthly if len(rows)), None)

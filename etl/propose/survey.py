@@ -10,6 +10,7 @@ import pandas as pd
 
 from etl.files.layout import STAND_INS, Layout
 from etl.files.locate import File
+from etl.files.model_output import is_model_output
 from etl.files.questions import Answer, QuestionError
 from etl.files.reader import Files, Reader
 from etl.files.settings import FileSettings, Lines
@@ -74,10 +75,14 @@ def survey(source: FileSettings, context: Context, ask: Ask, given: Sequence[Fil
 
 def likely_kind(path: str, folder: Path) -> Kind | None:
     """That of a file whose headers leave no doubt."""
+    if (Path(path) / "model-output").is_dir():
+        return "forecasts"
     source = FileSource(name="unnamed", kind="other", path=path)
     reader = Reader(source, Files(source, Context(folder, folder, (), date.today())), setting_up=True).run()
     if not reader.table:
         return None
+    if is_model_output(reader.table.headers):
+        return "forecasts"
     found = reader.observations.drivers
     names = list(found["variable"].unique()) if len(found) else reader.table.headers
     if any(rank(header, "cases") is not None or is_identifier(header) for header in reader.table.headers):

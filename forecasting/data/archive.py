@@ -16,7 +16,7 @@ from forecasting.data.naming import Naming
 from forecasting.data.panel import Driver, Panel, Series, published
 from forecasting.data.reports import MONTH, NEVER, Reports, as_loaded, months_spanned
 from forecasting.data.run_days import RunDays, Timetable
-from forecasting.data.snapshot import Identity, Lineage, Snapshot
+from forecasting.data.snapshot import Identity, Lineage, Snapshot, newest_month
 from forecasting.data.status import outliers
 from forecasting.data.surroundings import (
     driver_sources,
@@ -79,6 +79,13 @@ class Archive:
     def latest(self, origin: pd.Period) -> Snapshot:
         """The snapshot with all that has been loaded, as for an issue today."""
         return self.snapshot(origin, self.run_days.today)
+
+    def newest_month(self) -> pd.Period:
+        """The latest that half of the series have reached."""
+        known = self.reported(pd.Period(ordinal=self.counts.months[-1], freq="M"), self.run_days.today)
+        going = known.where(~known.panel.retired[:, -1]) or known.panel.series
+        is_total = pd.Series([one in known.total_series for one in going])
+        return newest_month(pd.Series([known.last_month[one] for one in going]), is_total)
 
     def without_later_reports(self, origin: pd.Period) -> Snapshot:
         """With every revision, but without the reports that are dated after the origin's run day."""

@@ -178,6 +178,11 @@ def made_of(disease: str, names: Container[str], qualifiers: Container[str]) -> 
     return []
 
 
+def as_text(name: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{name}" if name.lstrip().startswith(tuple("=+-@")) else name
+
+
 def listed(names: Iterable[object], most: int = 5) -> str:
     """A few names for a message, and how many more there are."""
     every = [str(name) for name in names]

@@ -12,9 +12,10 @@ from forecasting.data.snapshot import Snapshot
 from forecasting.engine.cache import Cache, MemoryCache, Stamp, StoredFits
 from forecasting.engine.fits import Fit, FitKey
 from forecasting.engine.origins import evidence_origins
-from forecasting.engine.planning import Planner, is_due, learnt_from
+from forecasting.engine.planning import Planner, Submissions, is_due, learnt_from
 from forecasting.engine.tasks import Task, as_jobs, run_job, search_month
 from forecasting.ensemble.combine import combine
+from forecasting.ensemble.members import MemberForecast
 from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.update import updated
 from forecasting.paths.drawing import Paths
@@ -52,9 +53,15 @@ class Workshop:
 
 class Engine:
     def __init__(
-        self, settings: ForecastSections, snapshot: Snapshot, cache: Cache, workshop: Workshop | None = None
+        self,
+        settings: ForecastSections,
+        snapshot: Snapshot,
+        cache: Cache,
+        workshop: Workshop | None = None,
+        submissions: Submissions | None = None,
     ) -> None:
-        self.planner, self.cache, self.workshop = Planner(settings, snapshot), cache, workshop or Workshop()
+        self.planner = Planner(settings, snapshot, submissions)
+        self.cache, self.workshop = cache, workshop or Workshop()
         self.paths: Paths | None = None  # of the snapshot's month, once its ensemble has been made
 
     def compute(
@@ -96,7 +103,7 @@ class Engine:
         planner, origin = self.planner, self.planner.snapshot.month
         stored = self.cache.latest([origin])
         due = planner.due(origin, planner.options.fitted, stored, refreshed=False)
-        return not due and all(stored[key].issued for key in keys)
+        return not due and all(stored[key].issued or planner.came_late(key) for key in keys)
 
     def _fit_models(self, due: list[FitKey], stored: StoredFits) -> int:
         tasks = self.planner.tasks(due, self.cache.choices(search_month(min(key.origin for key in due))))
@@ -128,8 +135,7 @@ class Engine:
         self, origin: pd.Period, members: StoredFits, due: dict[FitKey, Stamp]
     ) -> list[tuple[Fit, Stamp]]:
         planner, snapshot = self.planner, self.planner.at(origin)
-        ids = {key: fit.id for key, fit in members.items() if fit.status == "ok"}
-        forecasts = self.cache.forecasts(ids, explained=origin)
+        forecasts = self._forecasts(origin, members)
         failed = {
             key.series for key, fit in members.items() if key.origin == origin and fit.status == "failed"
         }
@@ -139,6 +145,18 @@ class Engine:
         if origin == planner.snapshot.month and len(due) == len(fits):
             self.paths = paths
         return [(fit, due[fit.key]) for fit in fits if fit.key in due]
+
+    def _forecasts(self, origin: pd.Period, members: StoredFits) -> dict[FitKey, MemberForecast]:
+        """Someone else's may lack horizons, so it counts only beside one of our own."""
+        made = {key: fit.id for key, fit in members.items() if fit.status == "ok"}
+        submitted = {key: found for key in made if (found := self.planner.submission(key))}
+        own = self.cache.forecasts({key: made[key] for key in made if key not in submitted}, explained=origin)
+        covered = {(key.origin, key.series) for key in own} if submitted else ()
+        return own | {
+            key: MemberForecast(found.quantiles, {})
+            for key, found in submitted.items()
+            if (key.origin, key.series) in covered
+        }
 
     def _save(self, made: list[tuple[Fit, Stamp]], stored: StoredFits) -> int:
         made = [pair for pair in made if not _repeats_failure(*pair, stored)]

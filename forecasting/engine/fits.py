@@ -36,7 +36,7 @@ class Fit:
     naive_error: float  # the mean absolute change over twelve months, which scales MASE
     status: Literal["ok", "skipped", "failed"] = "skipped"
     message: str | None = None
-    quantiles: np.ndarray | None = None  # horizon by level, in cases
+    quantiles: np.ndarray | None = None  # horizon by level, in cases; only a submitted one has gaps
     late: np.ndarray | None = None  # the same for the months up to the origin whose count is still to come
     contributions: Mapping[str, np.ndarray] = field(default_factory=dict)
     choice_key: str | None = None

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from forecasting.data.panel import Panel, Series
 from forecasting.data.snapshot import Snapshot
-from forecasting.models.base import ENSEMBLE, LocalModel
+from forecasting.models.base import ENSEMBLE, LocalModel, Submitted
 from forecasting.settings import ForecastSections
 
 
@@ -47,7 +47,7 @@ class Identities:
         )
 
     def of(self, model: str, series: Series, panel_key: str) -> FitIdentity:
-        alone = isinstance(self._settings.catalogue.get(model), LocalModel)
+        alone = isinstance(self._settings.catalogue.get(model), LocalModel | Submitted)
         series_key = self._series_key(series) if alone else panel_key
         return FitIdentity(self._revision(model), self.settings_keys[model], series_key)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -12,14 +12,16 @@ import pandas as pd
 
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.data.snapshot import Snapshot
+from forecasting.data.submissions import Submission
 from forecasting.engine.cache import Stamp, StoredChoice, StoredFit, StoredFits
 from forecasting.engine.fits import FitKey
 from forecasting.engine.identity import FitIdentity, Identities, digest
-from forecasting.engine.tasks import LocalTask, PooledTask, Task, search_month
-from forecasting.models.base import ENSEMBLE, Details, LocalModel, PooledModel
+from forecasting.engine.tasks import LocalTask, PooledTask, SubmittedTask, Task, search_month
+from forecasting.models.base import ENSEMBLE, Details, LocalModel, PooledModel, Submitted
 from forecasting.settings import ForecastSections
 
 ModelsOf = Callable[[str], Collection[str]]  # by disease
+Submissions = Callable[[str, pd.Period], Mapping[Series, Submission]]  # by source and origin
 
 
 class _Origin(NamedTuple):
@@ -30,9 +32,12 @@ class _Origin(NamedTuple):
 class Planner:
     """A fit is reused only under its own identity. At `refreshed` origins its data must match too."""
 
-    def __init__(self, settings: ForecastSections, snapshot: Snapshot) -> None:
+    def __init__(
+        self, settings: ForecastSections, snapshot: Snapshot, submissions: Submissions | None = None
+    ) -> None:
         self.settings, self.snapshot = settings.for_names(snapshot.hierarchy), snapshot
         self.options, self.identities = self.settings.forecast, Identities(self.settings, snapshot)
+        self._submissions = cache(submissions or (lambda source, origin: {}))
         self._origin = cache(lambda origin: self._look_at(self._reported(origin), origin))
         self._presumed = cache(lambda origin: self._look_at(snapshot.panel, origin))
         self._data_key = cache(lambda origin: cut(learnt_from(self.at(origin)), origin).fingerprint())
@@ -58,6 +63,15 @@ class Planner:
         # Most origins are done, which the newest snapshot shows without the cost of making theirs.
         return lacking(self._origin(origin)) if refreshed or lacking(self._presumed(origin)) else []
 
+    def submission(self, key: FitKey) -> Submission | None:
+        if not isinstance(self.settings.catalogue.get(key.model), Submitted):
+            return None
+        return self._submissions(key.model, key.origin).get(key.series)
+
+    def came_late(self, key: FitKey) -> bool:
+        """Such a forecast is scored, but it is never issued and has no say in an ensemble."""
+        return (found := self.submission(key)) is not None and not found.in_time
+
     def stamp(self, key: FitKey) -> Stamp:
         return self._stamp(key, self._origin(key.origin), with_data=True)
 
@@ -74,7 +88,7 @@ class Planner:
         )
         for key in sorted(due, key=lambda key: (key.origin.ordinal, key.model, key.series)):
             own = None if shares(key.origin) else key.origin
-            if isinstance(models[key.model], PooledModel):
+            if not isinstance(models[key.model], LocalModel):
                 grouped[key.model, own, key.origin, None].append(key)
             else:
                 grouped[key.model, own, search_month(key.origin), key.series].append(key)
@@ -88,6 +102,9 @@ class Planner:
                 tasks.append(
                     PooledTask(name, model, panel, origin, horizon, frozenset(k.series for k in keys))
                 )
+            elif isinstance(model, Submitted):
+                forecasts = {key.series: self.submission(key) for key in keys}
+                tasks.append(SubmittedTask(name, model, panel, origin, forecasts))
             elif isinstance(model, LocalModel) and series:
                 searches = chosen[name, series, self.stamp(keys[0]).identity]
                 alone = (panel if model.uses_drivers else replace(panel, drivers=())).select(
@@ -105,7 +122,7 @@ class Planner:
         series = self._origin(origin).series
         keys = (key for one in (*at, origin) for key in _keys(one, series, self.options.members))
         found = ((key, fit) for key in keys if (fit := stored.get(key)))
-        return {key: fit for key, fit in found if self._is_current(key, fit)}
+        return {key: fit for key, fit in found if self._is_current(key, fit) and not self.came_late(key)}
 
     def ensemble_stamps(self, origin: pd.Period, ingredients: Iterable[int]) -> dict[FitKey, Stamp]:
         """A member that was fitted again changes the ensemble as new data would."""
@@ -121,6 +138,8 @@ class Planner:
     def _stamp(self, key: FitKey, known: _Origin, with_data: bool) -> Stamp:
         """Without the data's key, the origin needs no nowcast."""
         identity = self.identities.of(key.model, key.series, known.panel_key)
+        if found := self.submission(key):
+            identity = identity._replace(revision=hashlib.sha256(found.quantiles.tobytes()).hexdigest()[:16])
         return Stamp(identity, self._data_key(key.origin) if with_data else "")
 
     def _reported(self, origin: pd.Period) -> Panel:

@@ -10,8 +10,17 @@ from pydantic_core import to_json
 
 from forecasting.data.history import History
 from forecasting.data.panel import Panel, Series, cut
+from forecasting.data.submissions import Submission
 from forecasting.engine.fits import Fit
-from forecasting.models.base import Details, LocalModel, Model, NotApplicableError, PooledModel, Prediction
+from forecasting.models.base import (
+    Details,
+    LocalModel,
+    Model,
+    NotApplicableError,
+    PooledModel,
+    Prediction,
+    Submitted,
+)
 
 TASKS_PER_BUNDLE = 100
 TASKS_WORTH_A_WORKER = 2000  # so many of the baseline's take as long as starting one
@@ -88,7 +97,28 @@ class PooledTask:
         ]
 
 
-Task = LocalTask | PooledTask
+@dataclass(frozen=True)
+class SubmittedTask:
+    """Takes someone else's forecasts as they are, since mending them would change their scores."""
+
+    name: str
+    model: Submitted
+    panel: Panel
+    origin: pd.Period
+    forecasts: Mapping[Series, Submission | None]  # of the series that are wanted
+
+    def run(self) -> list[Fit]:
+        known = cut(self.panel, self.origin)
+        rows = (row for row, series in enumerate(known.series) if series in self.forecasts)
+        return [
+            replace(fit, status="ok", quantiles=found.quantiles)
+            if (found := self.forecasts[fit.series])
+            else replace(fit, message="The source has no forecast of this series from this origin.")
+            for fit in (Fit.begin(self.name, known, row) for row in rows)
+        ]
+
+
+Task = LocalTask | PooledTask | SubmittedTask
 
 
 def run_task(task: Task) -> list[Fit]:
@@ -111,7 +141,7 @@ def fit_once(model: Model, panel: Panel, origin: pd.Period, horizon: int, row: i
 
 def as_jobs(tasks: Sequence[Task]) -> list[list[Task]]:
     """One task a job. Quick ones join the only slow one; otherwise those of single series go in bundles."""
-    if sum(not task.model.is_quick for task in tasks) == 1 and len(tasks) <= TASKS_WORTH_A_WORKER:
+    if sum(not task.model.is_quick for task in tasks) <= 1 and len(tasks) <= TASKS_WORTH_A_WORKER:
         return [list(tasks)]
     jobs, quick = list[list[Task]](), list[Task]()
     for task in tasks:

@@ -81,7 +81,7 @@ def _explain(
     for name, member in members.items():
         unexplained = {"baseline": baseline, "other_models": np.log1p(member.quantiles[:, MEDIAN]) - baseline}
         for driver, values in (member.contributions or unexplained).items():
-            parts[driver] += shares[name] * values
+            parts[driver] += shares[name] * np.nan_to_num(values)  # a horizon that it lacks has no share
     remainder = np.log1p(quantiles[:, MEDIAN]) - sum(parts.values())
     parts["adjustment"] += remainder
     return replace(

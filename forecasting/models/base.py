@@ -119,6 +119,14 @@ class Model(BaseModel, ABC):
             raise ValueError(f"{key}: {reason.removeprefix('Value error, ')}") from None
 
 
+class Submitted(Model):
+    """Someone else's forecasts, from the source of this name."""
+
+    @property
+    def is_quick(self) -> bool:
+        return True
+
+
 class LocalModel(Model):
     """A model of one series."""
 

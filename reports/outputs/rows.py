@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from forecasting.data.names import as_text
 from forecasting.data.panel import Series
 from reports.claims.bulletin import Claims
 from reports.claims.events import Standing
@@ -68,7 +69,7 @@ def bulletin_rows(
 def as_csv(rows: pd.DataFrame, *, simulated: bool) -> bytes:
     table = rows.copy()
     for role in "region", "disease":
-        table[role] = table[role].map(_as_text, na_action="ignore")
+        table[role] = table[role].map(as_text, na_action="ignore")
     if simulated:
         table["simulated"] = True
     # The byte-order mark makes Excel read the names as UTF-8.
@@ -181,8 +182,3 @@ def _caution(track: TrackRecord, members: Sequence[Series]) -> str | None:
     if not (missed := track.missed(members)):
         return None
     return "outrun" if missed.outrun else "too_low" if missed.too_low else "too_high"
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name.lstrip()[:1] in "=+-@" else name

@@ -5,7 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from forecasting.models.base import BASELINE
+from forecasting.models.base import BASELINE, ENSEMBLE
 from forecasting.quantiles import LEVELS, MEDIAN
 from reports.technical.dossier import Dossier
 from reports.technical.drawing import (
@@ -39,7 +39,8 @@ def leaderboard(dossier: Dossier) -> pd.DataFrame:
         rmse=np.sqrt(models["squared"].mean()),
         mape=models["share"].mean(skipna=False),
         relative=_relative(rows, ["model"]),
-    ).sort_values(["relative", "log_wis"])
+        to_ensemble=_relative(rows, ["model"], ENSEMBLE),
+    ).sort_values(["to_ensemble", "relative", "log_wis"])
 
 
 def by_horizon(dossier: Dossier) -> pd.DataFrame:
@@ -48,9 +49,9 @@ def by_horizon(dossier: Dossier) -> pd.DataFrame:
     return _relative(rows, ["model", "horizon"]).unstack().dropna(axis=1, how="all")
 
 
-def _relative(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
-    """Log WIS over the baseline's on the same forecasts."""
-    baseline = rows.loc[rows["model"] == BASELINE, ["origin", "horizon", "log_wis"]]
+def _relative(rows: pd.DataFrame, keys: list[str], yardstick: str = BASELINE) -> pd.Series:
+    """Log WIS over the yardstick's on the same forecasts."""
+    baseline = rows.loc[rows["model"] == yardstick, ["origin", "horizon", "log_wis"]]
     paired = rows.merge(baseline.rename(columns={"log_wis": "baseline"}))
     sums = paired.groupby(keys)[["log_wis", "baseline"]].sum()
     return sums["log_wis"] / sums["baseline"].where(sums["baseline"] > 0)

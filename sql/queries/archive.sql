@@ -19,6 +19,12 @@ from (
 )
 where load_id <= $load
 
+-- name: submitted
+select source, location, target, origin, horizon, quantiles
+from history.submissions
+where source = $source and origin in (select unnest($origins::date[])) and load_id <= $load
+qualify row_number() over (partition by location, target, origin, horizon order by load_id desc) = 1 and not withdrawn
+
 -- name: loaded_state
 -- Differs between any two states of the loads. A store that was restored gives out the same numbers again,
 -- and one that was made from the analysts' copy lacks the private rows.

@@ -108,7 +108,7 @@ select
     last(attribution order by load_id) filter (status <> 'failed') as attribution,
     last(kind order by load_id) as kind
 from loads
-where load_id <= $load
+where load_id <= $load and kind <> 'forecasts'
 group by source
 order by source
 

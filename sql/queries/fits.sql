@@ -56,22 +56,26 @@ with scored as (
     where origin in (select unnest($origins))
 ),
 
-baseline as (
-    select region, disease, origin, horizon, log_wis as baseline_wis
+yardsticks as (
+    select
+        region, disease, origin, horizon,
+        max(log_wis) filter (model = 'seasonal_naive') as baseline_wis,
+        max(log_wis) filter (model = 'ensemble') as ensemble_wis
     from scored
-    where model = 'seasonal_naive'
+    group by region, disease, origin, horizon
 )
 
 select
     model,
     count(*) as forecasts,
     sum(log_wis) filter (baseline_wis is not null) / nullif(sum(baseline_wis), 0) as relative_log_wis,
+    sum(log_wis) filter (ensemble_wis is not null) / nullif(sum(ensemble_wis), 0) as log_wis_to_ensemble,
     avg(in80::integer) as coverage80,
     avg(in95::integer) as coverage95
 from scored
-left join baseline using (region, disease, origin, horizon)
+inner join yardsticks using (region, disease, origin, horizon)
 group by model
-order by relative_log_wis, model
+order by log_wis_to_ensemble, relative_log_wis, model
 
 -- name: clear_paths
 delete from history.paths

@@ -35,6 +35,9 @@ from alert_scores
 -- name: earlier_versions
 select version, load_id, run_id from history.issues where origin = $month and version < $version
 
+-- name: first_issues
+select origin, min(load_id) as load from history.issues group by origin
+
 -- name: issued_loads
 select origin, arg_max(load_id, version) as load
 from history.issues

@@ -27,7 +27,7 @@ create temporary macro as_text(cell) as regexp_replace(cell, '^([=+\-@\t\r])', '
 select distinct model, reference_date from hub_forecasts order by model, reference_date
 
 -- name: hub_forecasts
--- The hubverse dates a period by its last day.
+-- The hubverse dates a period by its last day. Someone else's forecasts are not ours to hand on.
 create temporary table hub_forecasts as
 select
     model,
@@ -40,6 +40,7 @@ select
 from forecast_versions
 inner join hub_targets using (disease)
 where shown and (issued or not $issued_only)
+    and fit_id not in (select fit_id from model_fits where (settings ->> 'method') = 'Submitted')
 order by model, reference_date, target, location, horizon
 
 -- name: hub_model_output
@@ -57,27 +58,37 @@ copy (
     where model = $model and reference_date = $reference_date
 ) to $path
 
+-- name: hub_counts
+-- A hub has no column for a count's status, so those that are incomplete or not believed stay out.
+-- Its validator refuses a location or a target that has no task.
+create temporary table hub_counts as
+select last_day(month) as target_end_date, target, as_text(region) as location, cases, settled
+from cases
+inner join hub_targets using (disease)
+where status = 'reported'
+    and as_text(region) in (select location from hub_forecasts)
+    and target in (select target from hub_forecasts)
+order by target, location, target_end_date
+
 -- name: hub_observations
--- A hub scores against every row, so counts that are incomplete or not believed stay out.
+copy (select target_end_date, target, location, cases as observation from hub_counts) to $path
+
+-- name: hub_oracle
+-- What a hub scores against. As in our own scores, that is the counts that have settled.
 copy (
-    select last_day(month) as target_end_date, target, as_text(region) as location, cases as observation
-    from cases
-    inner join hub_targets using (disease)
-    where status = 'reported'
+    select target_end_date, target, location, cases as oracle_value
+    from hub_counts
+    where settled and target_end_date in (select target_end_date from hub_forecasts)
     order by target, location, target_end_date
 ) to $path
 
+-- name: hub_diseases
+select disease from history.cases union select disease from history.fits
+
 -- name: hub_targets
--- A hub's target has at most 30 characters. A digest keeps long names apart, and the same in every export.
-create temporary table hub_targets as
-select
-    disease,
-    case
-        when length(as_text(disease)) <= 30 then as_text(disease)
-        else left(as_text(disease), 23) || '_' || left(md5(disease), 6)
-    end as target
-from (select disease from history.cases union select disease from history.fits) as diseases
+create temporary table hub_targets as select unnest($diseases) as disease, unnest($targets) as target
 
 -- name: hub_task_values
--- One row: for each task id, the list of its values.
-select list_sort(list(distinct columns(* exclude (model, quantiles)))) as "\0" from hub_forecasts
+-- One row: for each task id, the list of its values. The validator wants the dates of the counts among them.
+select list_sort(list_distinct(list(distinct columns(* exclude (model, quantiles))))) as "\0"
+from (from hub_forecasts union all by name select distinct target_end_date from hub_counts)

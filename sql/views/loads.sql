@@ -3,7 +3,7 @@ select run_id, source, kind, status, rows_changed, last_month, message, attribut
 from history.loads;
 
 comment on view loads is 'One row per run and source.';
-comment on column loads.kind is 'cases, population, weather, economy, pollutant, search or other.';
+comment on column loads.kind is 'cases, population, forecasts, weather, economy, pollutant, search or other.';
 comment on column loads.status is 'loaded, unchanged or failed. A failed load stores nothing.';
 comment on column loads.rows_changed is 'Values that were new, revised or withdrawn.';
 comment on column loads.last_month is 'The last month in the source; NULL if it failed or was empty.';

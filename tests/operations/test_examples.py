@@ -54,6 +54,20 @@ def test_best_model(example, view):
     assert list(best["relative_log_wis"]) == pytest.approx(list(relative.min(axis=1)))
 
 
+def test_against_the_ensemble(example, view):
+    errors = view("forecast_errors").set_index(["region", "origin", "horizon"])
+    ours = errors[errors["model"] == "ensemble"]["log_wis"]
+    rows = example("against_the_ensemble")
+    assert len(rows)
+    for row in rows.itertuples():
+        own = errors[(errors["model"] == row.model) & (errors["issued"] == row.issued)]["log_wis"]
+        both = own.index.intersection(ours.index)
+        assert (row.n, row.log_wis_to_ensemble) == (
+            len(both),
+            pytest.approx(own[both].sum() / ours[both].sum()),
+        )
+
+
 def test_latest_outlook(example, view):
     outlook = example("latest_outlook")
     counts = view("cases").set_index(["region", "month"])["cases"]

@@ -53,6 +53,26 @@ def test_hubdata_reads_the_hub(casecast, with_history, tmp_path):
     assert [(observed["observation"].sum(),)] == query(with_history, "select sum(cases) from cases")
 
 
+def test_the_hub_s_oracle_gives_our_own_scores(casecast, with_history, tmp_path):
+    casecast("export", tmp_path, "--format", "hubverse", "-w", with_history)
+
+    oracle = hubdata.connect_target_data(tmp_path, TargetType.ORACLE_OUTPUT).to_table().to_pandas()
+    scored = hubdata.connect_hub(tmp_path).to_table().to_pandas().merge(oracle)
+    error = scored["oracle_value"] - scored["value"]
+    wis = 2 * (error * (scored["output_type_id"] - (error < 0))).groupby(scored["model_id"]).mean()
+    ours = query(with_history, "select 'casecast-' || model, avg(wis) from forecast_errors group by model")
+    assert wis.to_dict() == pytest.approx(dict(ours))
+
+    tasks = json.loads((tmp_path / "hub-config/tasks.json").read_text())
+    assert tasks["derived_task_ids"] == ["target_end_date"]
+    allowed = tasks["rounds"][0]["model_tasks"][0]["task_ids"]
+    for name in "time-series", "oracle-output":
+        counts = pd.read_csv(tmp_path / f"target-data/{name}.csv", dtype=str, keep_default_na=False)
+        for column in "target_end_date", "target", "location":
+            assert set(counts[column]) <= set(allowed[column]["optional"])
+    assert all(None not in values["optional"] for values in allowed.values())
+
+
 def test_a_hub_keeps_its_schema_s_limits_and_scores_only_believed_counts(casecast, tmp_path):
     diseases = [f"Severe fever with thrombocytopenia syndrome{', of late' * 9}, type {n}" for n in "AB"]
     counts = seasonal_counts()

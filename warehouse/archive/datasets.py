@@ -39,6 +39,9 @@ CASE_GROUPS = Dataset(
 )
 DRIVERS = Dataset("history.drivers", _VARIABLE, ("month",), ("value", "kind", "unit", "source"))
 DAILY_DRIVERS = Dataset("history.daily_drivers", _VARIABLE, ("day",), ("value", "source"))
+SUBMISSIONS = Dataset(
+    "history.submissions", ("source", "location", "target"), ("origin", "horizon"), ("quantiles",)
+)
 
 # What the snapshot makes of that, for SQL to read. A plain, believed and settled count has no judgement.
 CASES = Dataset("history.cases", ROLES, ("month",), _COUNTS)
@@ -60,9 +63,9 @@ Stored = dict[Dataset, pd.DataFrame]  # each frame has its dataset's columns
 
 _TYPES = {
     **dict.fromkeys([*MEASURES, "population", "value", "age_from"], "float"),
-    "member": "int64",
-    **dict.fromkeys([*GROUP, "scheme"], "str"),
-    **dict.fromkeys(["month", "day", "start", "reported", "since", "until"], "datetime64[us]"),
+    **dict.fromkeys(["member", "horizon"], "int64"),
+    **dict.fromkeys([*GROUP, "scheme", "location", "target"], "str"),
+    **dict.fromkeys(["month", "day", "start", "reported", "since", "until", "origin"], "datetime64[us]"),
     **dict.fromkeys([*ROLES, "variable", "address", "source", "step", "form", "code", "parent"], "str"),
     **dict.fromkeys(["estimated", "incomplete", "withdrawn"], "bool"),
 }

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from forecasting.data.submissions import hub_target
 from forecasting.quantiles import LEVELS
 from warehouse.errors import WarehouseError
 from warehouse.scripts import query_text
@@ -22,8 +23,12 @@ class HubFile(NamedTuple):
 
 def gather_forecasts(connection: Connection, *, issued_only: bool) -> list[HubFile]:
     """Fills the temporary tables that the other functions read, and returns the files to write."""
-    connection.execute(query_text("hub_targets"))
+    diseases = [disease for (disease,) in connection.execute(query_text("hub_diseases")).fetchall()]
+    connection.execute(
+        query_text("hub_targets"), {"diseases": diseases, "targets": list(map(hub_target, diseases))}
+    )
     connection.execute(query_text("hub_forecasts"), {"issued_only": issued_only})
+    connection.execute(query_text("hub_counts"))
     files = [HubFile(*row) for row in connection.execute(query_text("hub_files")).fetchall()]
     if not files:
         raise WarehouseError("There are no forecasts to export.")
@@ -39,8 +44,8 @@ def write_forecasts(connection: Connection, folder: Path, file: HubFile) -> None
 
 
 def write_observations(connection: Connection, folder: Path) -> None:
-    path = _place(folder / "target-data" / "time-series.csv")
-    connection.execute(query_text("hub_observations"), {"path": str(path)})
+    for query, name in ("hub_observations", "time-series.csv"), ("hub_oracle", "oracle-output.csv"):
+        connection.execute(query_text(query), {"path": str(_place(folder / "target-data" / name))})
 
 
 def write_config(connection: Connection, folder: Path) -> None:
@@ -65,6 +70,7 @@ _TARGET_DATA: dict = {
     "observable_unit": ["target_end_date", "target", "location"],
     "date_col": "target_end_date",
     "versioned": False,
+    "oracle-output": {"has_output_type_ids": False},
 }
 _MODEL_METADATA = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -91,7 +97,11 @@ def _tasks(values: dict[str, list], diseases: dict[str, str]) -> dict:
         "model_tasks": [task],
         "submissions_due": {"relative_to": "reference_date", "start": 0, "end": 365},
     }
-    return {"rounds": [only_round], "output_type_id_datatype": "double"}
+    return {
+        "rounds": [only_round],
+        "output_type_id_datatype": "double",
+        "derived_task_ids": ["target_end_date"],
+    }
 
 
 def _target(target: str, disease: str) -> dict:

@@ -134,7 +134,7 @@ def failures(store: Store, origin: pd.Period) -> pd.DataFrame:
 
 
 def backtest_scores(store: Store, origins: Iterable[pd.Period]) -> pd.DataFrame:
-    """Columns: model, forecasts, relative_log_wis, coverage80, coverage95."""
+    """Columns: model, forecasts, relative_log_wis, log_wis_to_ensemble, coverage80, coverage95."""
     return store.read("backtest_summary", origins=[origin.start_time for origin in origins])
 
 
@@ -169,7 +169,7 @@ def save(
                 "horizon": np.concatenate([np.arange(len(quantiles)) + 1 for quantiles in made.values()]),
                 "quantiles": pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1]),
             }
-            append(connection, "history.forecasts", pa.table(table))
+            append(connection, "history.forecasts", pa.table(table).filter(np.isfinite(values[:, 0])))
         paths.save_joint_fits(connection, numbered)
         _save_contributions(connection, numbered, kinds)
 
