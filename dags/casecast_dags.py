@@ -98,7 +98,7 @@ def _execute(command: list[str]) -> tuple[int, str, str]:
 
 
 def stage(name: str, **options: str | bool | None) -> None:
-    get_current_context()["label"] = options.get("source") or options.get("audience")
+    get_current_context()["label"] = options.get("source") or options.get("audience") or options.get("output")
     casecast(name, **options)
 
 
@@ -185,6 +185,13 @@ def send(month: str, audience: str) -> None:
     stage("send", month=month, audience=audience, mail_correction=context["params"]["mail_correction"])
 
 
+@task(map_index_template="{{ label }}")
+def deliver(month: str, output: str) -> None:
+    if get_current_context()["dag_run"].run_type == "backfill":
+        raise AirflowSkipException("A backfill sends nothing.")
+    stage("deliver", month=month, output=output)
+
+
 @task(trigger_rule=TriggerRule.ALL_DONE)
 def publish() -> None:
     stage("publish")
@@ -210,7 +217,7 @@ def bulletin(month: str, audience: str) -> None:
     tags=["casecast"],
 )
 def casecast_monthly() -> None:
-    """Loads the sources, waits for the month's cases, forecasts, and mails each audience its bulletin."""
+    """Loads the sources, waits for the cases, forecasts, mails the bulletins and feeds the outputs."""
     case_sources = names.override(task_id="case_sources")("case_sources")
     driver_sources = names.override(task_id="driver_sources")("driver_sources")
     audiences = names.override(task_id="audiences")("audiences")
@@ -220,12 +227,17 @@ def casecast_monthly() -> None:
     drivers_tried = EmptyOperator(task_id="drivers_tried", trigger_rule=TriggerRule.ALL_DONE)
     forecasts = forecast(month)
     bulletins = bulletin.partial(month=month).expand(audience=audiences)
+    bulletins_tried = EmptyOperator(task_id="bulletins_tried", trigger_rule=TriggerRule.ALL_DONE)
+    outputs = names.override(task_id="outputs")("outputs")
+    deliveries = deliver.partial(month=month).expand(output=outputs)
 
     cases >> month >> driver_sources
-    drivers >> drivers_tried >> forecasts >> audiences
-    bulletins >> publish()
+    drivers >> drivers_tried >> forecasts >> [audiences, outputs]
+    bulletins >> bulletins_tried >> deliveries
+    [bulletins, deliveries] >> publish()
     # A run takes the state of its last tasks, and `publish` succeeds after failures too.
-    [cases, forecasts, bulletins] >> EmptyOperator(task_id="outcome", trigger_rule=TriggerRule.NONE_FAILED)
+    outcome = EmptyOperator(task_id="outcome", trigger_rule=TriggerRule.NONE_FAILED)
+    [cases, forecasts, bulletins, deliveries] >> outcome
 
 
 @dag(

@@ -119,6 +119,11 @@ class Source(Section):
             raise ValueError('dropped_rows = "keep" would join downloads that have different scales')
         return self
 
+    @property
+    def elements_read(self) -> set[str]:
+        """The data elements of DHIS2 that it takes figures from."""
+        return set()
+
     @abstractmethod
     def fetch(self, context: Context) -> Observations:
         """Raise SourceError if anything is wrong: a part must never pass for the whole."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
+import pandas as pd
+
 from forecasting.alerts.levels import Level
 from reports.claims.bulletin import MOST_EVENTS, Claims, claims_of
 from reports.claims.findings import gather
@@ -16,6 +18,7 @@ from reports.figures.scope import Scope
 from reports.figures.track_record import TrackRecord
 from reports.masking.results import MaskedFacts
 from reports.outputs.rows import as_csv, bulletin_rows
+from reports.outputs.tables import Tables, tables_of
 from reports.outputs.workbook import workbook
 from reports.render.charts import channel_chart, sparkline, weeks_chart
 from reports.render.maps import Atlas, Outlines
@@ -100,8 +103,8 @@ class Composer:
         subject = " | ".join([*(one.heading for one in told[:1]), title])
         return Draft(
             pages=environment().get_template("bulletin.html").render(shared | self._for_the_pages(claims)),
-            csv=self._tables[0],
-            workbook=self._tables[1],
+            csv=self._files[0],
+            workbook=self._files[1],
             subject=" ".join((f"[{mark}] {subject}" if mark else subject).split()),
             text=environment().get_template("mail.txt").render(mail),
             html=environment().get_template("mail.html").render(mail),
@@ -121,13 +124,20 @@ class Composer:
         )
 
     @cached_property
-    def _tables(self) -> tuple[bytes, bytes]:
-        """The CSV and the workbook, which are the same however many events page one has room for."""
-        rows = bulletin_rows(self.scope, self.track, self.findings, self.claims(MOST_EVENTS), self.naming)
+    def tables(self) -> Tables:
+        return tables_of(self._rows)
+
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        """They are the same however many events page one has room for."""
+        return bulletin_rows(self.scope, self.track, self.findings, self.claims(MOST_EVENTS), self.naming)
+
+    @cached_property
+    def _files(self) -> tuple[bytes, bytes]:
+        """The CSV and the workbook."""
         title = " · ".join(filter(None, [self.title, self.mark]))
-        return as_csv(rows, simulated=self.settings.simulated), workbook(
-            rows, self.naming, title, self.cut_off
-        )
+        csv = as_csv(self._rows, simulated=self.settings.simulated)
+        return csv, workbook(self.tables, self.naming, title, self.cut_off)
 
     def _for_the_pages(self, claims: Claims) -> dict[str, object]:
         naming, words, facts = self.naming, self.naming.words, self.scope.facts

@@ -21,12 +21,15 @@ def approve(
     audience: AudienceName = None,
     mail_correction: MailCorrection = False,
 ) -> None:
-    """Approve the bulletins that wait for it, and mail them."""
+    """Approve the bulletins that wait for it, mail them, and deliver the month to the outputs."""
     from casecast.runs import start_run
+    from casecast.stages.deliver import deliver
     from casecast.stages.send import approve
 
     with start_run(open_workspace(folder), "approve", publishes=True) as run:
         approve(run, month, audience, mail_correction=mail_correction)
+        if run.workspace.settings.outputs:
+            deliver(run, month)
 
 
 @app.command(rich_help_panel=PANEL)

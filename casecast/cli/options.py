@@ -26,7 +26,8 @@ class Watched(TyperCommand):
         from casecast.operations.failures import watching
 
         given = ctx.params
-        with watching(Path(given["folder"]), ctx.info_name, given.get("source") or given.get("audience")):
+        part = given.get("source") or given.get("audience") or given.get("output")
+        with watching(Path(given["folder"]), ctx.info_name, part):
             return super().invoke(ctx)
 
 

@@ -27,12 +27,13 @@ def schedule(folder: Folder = HERE) -> None:
 
 @app.command(cls=Watched, rich_help_panel=PANEL)
 def plan(folder: Folder = HERE) -> None:
-    """Print the names of the sources and audiences as JSON."""
+    """Print the names of the sources, audiences and outputs as JSON."""
     settings = open_workspace(folder).settings
     names = {
         "case_sources": [source.name for source in settings.sources if source.kind == "cases"],
         "driver_sources": [source.name for source in settings.sources if source.kind != "cases"],
         "audiences": [audience.name for audience in settings.readers],
+        "outputs": [output.name for output in settings.outputs],
     }
     print(json.dumps(names))
 

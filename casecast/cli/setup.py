@@ -66,7 +66,7 @@ def add_source(
 
 @app.command()
 def check(folder: Folder = HERE) -> None:
-    """Show what each source would load and change, and try the fonts and the mail login. Stores nothing."""
+    """Show what each source would load and change, and try the fonts, mail and outputs. Stores nothing."""
     from casecast.setup.check import check
 
     check(open_workspace(folder))

@@ -26,7 +26,7 @@ def run(
     mail_correction: MailCorrection = False,
     accept: Accept = False,
 ) -> None:
-    """Ingest, forecast, report, send and publish one month."""
+    """Ingest, forecast, report, send, deliver and publish one month."""
     from casecast.stages.monthly import run_month
 
     run_month(open_workspace(folder), month, correct=correct, mail_correction=mail_correction, accept=accept)
@@ -92,6 +92,20 @@ def send(
 
     with start_run(open_workspace(folder), "send") as run:
         send(run, month, audience, mail_correction=mail_correction)
+
+
+@app.command(cls=Watched, rich_help_panel=STAGES)
+def deliver(
+    folder: Folder = HERE,
+    month: Month = None,
+    output: Annotated[str | None, typer.Option(metavar="NAME", help="Only this output.")] = None,
+) -> None:
+    """Bring the outputs, such as DHIS2, up to the issued month."""
+    from casecast.runs import start_run
+    from casecast.stages.deliver import deliver
+
+    with start_run(open_workspace(folder), "deliver") as run:
+        deliver(run, month, output)
 
 
 @app.command(cls=Watched, rich_help_panel=STAGES)

@@ -27,6 +27,7 @@ RUN_COVERS = (
     "forecast",
     "report*",
     "send*",
+    "deliver*",
     "publish",
 )
 NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
@@ -39,7 +40,7 @@ _noted: ContextVar[list[str]] = ContextVar("noted")
 
 @contextmanager
 def watching(folder: Path, command: str, part: str | None = None) -> Iterator[None]:
-    """A failure is news again once the command has succeeded for the same `part`: a source or an audience."""
+    """A failure is news again once the command has succeeded for the same `part`, such as a source."""
     topic, failures = f"{command}-{digest(part)[:16]}" if part else command, list[str]()
     token, succeeded = _noted.set(failures), False
     try:

@@ -20,7 +20,7 @@ from forecasting.review.doubt import Hold
 from reports.settings import Audience
 from warehouse import run_log
 from warehouse.archive.loads import last_change, last_load
-from warehouse.deliveries import renamings
+from warehouse.deliveries import ledger, renamings
 from warehouse.deliveries.ledger import Delivery
 from warehouse.migrations import require_current
 from warehouse.publishing.publish import last_published_run
@@ -31,7 +31,7 @@ LONGEST_SILENCE = timedelta(days=45)  # a month, and some slack
 LONGEST_APPROVAL = timedelta(days=3)  # a weekend
 LONGEST_PAUSE = timedelta(hours=1)  # between two stages of one Airflow run
 MONTHS_FOLLOWED = 12
-EARLY_STAGES = "ingest", "review", "forecast", "report", "send"
+EARLY_STAGES = "ingest", "review", "forecast", "report", "send", "deliver"
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class State:
     deliveries: list[Delivery]  # of that month
     hold: Hold | None = None
     readers: Sequence[Audience] = ()
+    outputs: Sequence[Delivery] = ()  # of the month's newest version, to those in the settings
 
 
 def read_state(workspace: Workspace) -> State:
@@ -62,7 +63,9 @@ def read_state(workspace: Workspace) -> State:
         return State(workspace, runs, sources, None, [])
     readers = workspace.readers(edition)
     deliveries = renamings.deliveries(store, edition.month, {reader.name: reader.to for reader in readers})
-    return State(workspace, runs, sources, edition, deliveries, find_hold(workspace), readers)
+    delivered = ledger.of_outputs(store, edition.month, edition.version or 0)
+    outputs = [delivered[one.name] for one in workspace.settings.outputs if one.name in delivered]
+    return State(workspace, runs, sources, edition, deliveries, find_hold(workspace), readers, outputs)
 
 
 def concerns(state: State, now: datetime) -> Iterator[str]:
@@ -83,7 +86,8 @@ def concerns(state: State, now: datetime) -> Iterator[str]:
         return
     yield from _lateness(state.workspace, state.edition, now)
     running = last.status == "running"
-    yield from _undelivered(state, last.run_id if running else None, now)
+    for concerns_of in _undelivered, _outputs_behind:
+        yield from concerns_of(state, last.run_id if running else None, now)
     between_stages = last.command in EARLY_STAGES and abs(now - last.started_at) < LONGEST_PAUSE
     if not (running or between_stages or state.hold):
         yield from _unfinished(state, state.edition)
@@ -152,6 +156,14 @@ def _undelivered(state: State, under_way: int | None, now: datetime) -> Iterator
             yield f"The bulletin for {delivery.audience} still waits for `casecast approve`."
 
 
+def _outputs_behind(state: State, under_way: int | None, now: datetime) -> Iterator[str]:
+    for one in (one for one in state.outputs if one.run_id != under_way):
+        if one.status in ("failed", "unknown"):
+            yield f"The output {one.audience} is not up to date: {one.message} Run `casecast deliver`."
+        elif one.status == "held" and now - one.recorded_at > LONGEST_APPROVAL:
+            yield f"The output {one.audience} still waits for `casecast approve`."
+
+
 def _unfinished(state: State, edition: Edition) -> Iterator[str]:
     workspace = state.workspace
     if edition.version is None:
@@ -164,6 +176,9 @@ def _unfinished(state: State, edition: Edition) -> Iterator[str]:
             yield f"No bulletin is written for {audience.name}."
         elif audience.name in untried:
             yield f"The bulletin for {audience.name} has not been mailed to all its recipients."
+    for output in workspace.settings.outputs:
+        if output.name not in {one.audience for one in state.outputs}:
+            yield f"The output {output.name} has not had {edition.month}. `casecast deliver` sends it."
     published = workspace.published
     if not published.exists() or last_published_run(workspace.store) < edition.run:
         yield f"{published.name} lacks {edition.month}. `casecast publish` renews it."

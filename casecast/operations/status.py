@@ -12,6 +12,7 @@ from casecast.operations.holds import run_command
 from casecast.workspace import Workspace
 from forecasting.data.names import listed
 from forecasting.data.snapshot import Snapshot
+from warehouse.deliveries.ledger import Delivery
 from warehouse.results import fits
 
 
@@ -30,7 +31,14 @@ def status(workspace: Workspace) -> None:
         _show_gaps(workspace.snapshot(edition.month))
         failures = fits.failures(workspace.store, edition.month)
         _show(state, "Failed fits", failures, ["Model", "Series", "For example"])
-        _show(state, "Deliveries", _deliveries(state), ["Audience", "Recipient", "Version", "Status", "Note"])
+        _show(
+            state,
+            "Deliveries",
+            _deliveries(state.deliveries),
+            ["Audience", "Recipient", "Version", "Status", "Note"],
+        )
+        if workspace.settings.outputs:
+            _show(state, "Outputs", _deliveries(state.outputs), ["Output", "To", "Version", "Status", "Note"])
     say("")
     if found := list(dict.fromkeys(concerns(state, datetime.now(UTC)))):
         for concern in found:
@@ -51,10 +59,10 @@ def _show_gaps(snapshot: Snapshot) -> None:
             say(f"{heading}: {listed(one.label for one in series)}")
 
 
-def _deliveries(state: State) -> pd.DataFrame:
+def _deliveries(deliveries: Sequence[Delivery]) -> pd.DataFrame:
     return pd.DataFrame(
         (d.audience, d.address, d.version, d.status, " ".join(filter(None, [d.message, d.reply])))
-        for d in state.deliveries
+        for d in deliveries
     )
 
 

@@ -56,6 +56,11 @@ def preview(workspace: Workspace, only: str | None = None, ask: Ask | None = Non
             problems = _preview(workspace, reader, only)
         hierarchy = reader.archive.counts.hierarchy
     show_masked(ask(hierarchy) if ask and not problems else workspace.settings.bulletin, hierarchy)
+    if workspace.settings.outputs and hierarchy.diseases and not only:
+        from casecast.stages.deliver import check_outputs
+
+        archive = reader.archive
+        problems += check_outputs(workspace, archive.reported(archive.newest_month(), archive.run_days.today))
     return problems
 
 

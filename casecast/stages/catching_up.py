@@ -37,7 +37,8 @@ class CatchingUp:
             return self.facts
         store = self.run.workspace.store
         with store.kept_open():
-            readers = read_readership(store, self.edition, audience.name, *self._former_names[audience.name])
+            names = audience.name, *self._former_names.get(audience.name, ())
+            readers = read_readership(store, self.edition, *names)
         found, oldest = news(self._late(readers.judged), readers.heard), self.edition.month - MONTHS_OF_NEWS
         late = tuple(one for one in found if one.month >= oldest)
         self._long_ago.update(one for one in found if one.month < oldest)

@@ -24,3 +24,7 @@ def run_month(
         forecast(run, month, correct=correct, accept=accept)
         report(run, month)
         send(run, month, mail_correction=mail_correction)
+        if workspace.settings.outputs:
+            from casecast.stages.deliver import deliver
+
+            deliver(run, month)

@@ -32,25 +32,33 @@ def send(run: Run, month: str | None, audience: str | None = None, *, mail_corre
 def approve(run: Run, month: str | None, audience: str | None, *, mail_correction: bool = False) -> None:
     """Approve the bulletins as they are written now, and mail them."""
     workspace = run.workspace
-    chosen = chosen_audiences(workspace, find_edition(workspace, month), audience)
-    readers = [reader for reader in chosen if reader.needs_approval]
+    edition = find_edition(workspace, month)
+    readers = [one for one in chosen_audiences(workspace, edition, audience) if one.needs_approval]
     if not readers:
         raise UsageError("There is nothing to approve: `needs_approval` is not set in [[audiences]].")
-    edition = _mailable_edition(workspace, month, mail_correction)
+    obstacle = _obstacle(workspace, edition, mail_correction)
+    # The correction of an earlier month is not mailed, but the outputs wait for its approval.
+    if obstacle and not (edition.version and workspace.settings.outputs):
+        raise CommandError(f"Nothing is mailed: {obstacle}")
     for post in _posts(run, edition, readers):
         ledger.approve(workspace.store, run.id, post.mailing, post.bulletin.digest)
         say(f"Approved: {post.bulletin.pdf}")
-        post.send(mail_correction)
+        if not obstacle:
+            post.send(mail_correction)
+    if obstacle:
+        say(f"Nothing is mailed: {obstacle}")
 
 
 def resend(run: Run, address: str, audience: str | None) -> None:
     """Mail the newest bulletin to one recipient, whatever the ledger says of earlier attempts."""
     workspace = run.workspace
-    chosen = chosen_audiences(workspace, find_edition(workspace, None), audience)
+    edition = find_edition(workspace, None)
+    chosen = chosen_audiences(workspace, edition, audience)
     readers = [r for r in chosen if address.lower() in map(str.lower, r.to)]
     if not readers or not workspace.settings.mail:
         raise UsageError("`resend` needs [mail], and an address that is in an audience's `to`.")
-    edition = _mailable_edition(workspace, None, mail_correction=False)
+    if obstacle := _obstacle(workspace, edition, mail_correction=False):
+        raise CommandError(f"Nothing is mailed: {obstacle}")
     for post in _posts(run, edition, readers):
         post.send_to([address])
 
@@ -78,13 +86,6 @@ def _obstacle(workspace: Workspace, edition: Edition, mail_correction: bool) -> 
             "Add --mail-correction to mail the earlier month."
         )
     return None
-
-
-def _mailable_edition(workspace: Workspace, month: str | None, mail_correction: bool) -> Edition:
-    edition = find_edition(workspace, month)
-    if obstacle := _obstacle(workspace, edition, mail_correction):
-        raise CommandError(f"Nothing is mailed: {obstacle}")
-    return edition
 
 
 def _posts(run: Run, edition: Edition, audiences: Sequence[Audience]) -> Iterator[Post]:

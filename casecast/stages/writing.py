@@ -26,6 +26,7 @@ from reports.editor import FILE_NAME, Edit, EditorFile
 from reports.errors import ReportError
 from reports.figures.track_record import origins_checked
 from reports.masking.audience import needed_for, seen_by
+from reports.outputs.tables import Tables
 from reports.render.printing import print_bulletin
 from reports.settings import Audience, BulletinSettings
 from warehouse.archive.reading import read_series
@@ -109,6 +110,16 @@ def write_bulletins(run: Run, edition: Edition, due: Sequence[Audience], inputs:
     for edit in editor.messages:
         if edit not in used and any(map(edit.reaches, readers)):
             warn(f"{FILE_NAME}: no key message is about {edit.disease or edit.topic}.")
+
+
+def bulletin_tables(run: Run, edition: Edition, internal: bool) -> Tables:
+    """Those of a bulletin on all places and diseases, for an output."""
+    workspace, audience = run.workspace, Audience(name="[[outputs]]", internal=internal)
+    with workspace.store.kept_open():
+        facts = CatchingUp(run, edition, _read_facts(run, edition)).facts_for(audience)
+    settings = workspace.settings.bulletin.for_names(facts.snapshot.hierarchy)
+    additions = Additions(EditorFile(), actions=(), outlines={}, logo=None)
+    return Composer(seen_by(facts, audience, settings), audience, settings, additions).tables
 
 
 def _read_facts(run: Run, edition: Edition) -> Facts:

@@ -108,8 +108,7 @@ class Dhis2(Service):
     overlap_months: Months = 24
 
     def fetch(self, context: Context) -> Observations:
-        advice = {401: f"Tokens expire, by default after 30 days. Put a new one in {self.key_env}."}
-        client = Client(self.base_url, None, read_key(self.key_env), "ApiToken", advice=advice)
+        client = signed_in(self.base_url, self.key_env)
         known_on, notes = _check_server(client, context.today)
         first, last = self.span(replace(context, today=known_on))
         rate = [f"{self.data_set}.REPORTING_RATE"] if self.data_set else []
@@ -136,6 +135,11 @@ class Dhis2(Service):
         people = people.assign(region=people["ou"].map(regions))[people["population"] > 0]
         people = people[["region", "start", "population"]]
         return Observations(cases, population=people, groups=groups, notes=notes, levels=levels)
+
+    @property
+    def elements_read(self) -> set[str]:
+        # An item may add a category option combination after a dot.
+        return {part for item in (*self._elements, self.population or "") for part in item.split(".")}
 
     @property
     def _elements(self) -> dict[str, str]:
@@ -281,19 +285,37 @@ class Dhis2(Service):
         return cases.assign(incomplete=returns.within(cases, short)), notes
 
 
-def _check_server(client: Client, today: date) -> tuple[date, tuple[str, ...]]:
-    """The day up to which its analytics knows what was entered, and notes. Refuses another calendar."""
+class _Client(Client):
+    def is_answer(self, status: int, body: bytes) -> bool:
+        """An import with conflicts may come as 409, with its summary."""
+        return status == 200 or (status == 409 and b'"importCount"' in body)
+
+
+def signed_in(base_url: str, key_env: str) -> Client:
+    advice = {401: f"Tokens expire, by default after 30 days. Put a new one in {key_env}."}
+    return _Client(base_url, None, read_key(key_env), "ApiToken", advice=advice)
+
+
+def check_calendar(client: Client) -> _System | None:
+    """Refuses any but the Gregorian. Returns what the server says of itself, if it does."""
     try:
         system = client.json(_System, "/api/system/info")
     except RefusedError as error:
         if error.status not in (403, 404):  # as from a proxy that passes only analytics
             raise
-        return today, ("The server does not tell its calendar, so its periods are taken as Gregorian.",)
+        return None
     if system.calendar.lower() not in GREGORIAN:
         raise SourceError(
             f"{client.host} counts its periods in the {client.quoted(system.calendar).title()} calendar, "
-            "which casecast cannot ask for. Export the cases with Gregorian dates, and load them as a file."
+            "which casecast cannot use. Exchange files with Gregorian dates instead."
         )
+    return system
+
+
+def _check_server(client: Client, today: date) -> tuple[date, tuple[str, ...]]:
+    """The day up to which its analytics knows what was entered, and notes."""
+    if not (system := check_calendar(client)):
+        return today, ("The server does not tell its calendar, so its periods are taken as Gregorian.",)
     # A job that has never run is dated 1970.
     days = [moment.date() for moment in (system.rebuilt, system.topped_up) if moment and moment.year > 1970]
     built = min(today, max(days, default=today))

@@ -65,7 +65,11 @@ class Client:
     def host(self) -> str:
         return re.split(r"[/?#]", self.base_url.partition("//")[2])[0].rpartition("@")[2]
 
-    def json(self, shape: type[Body], path: str, query: Query | None = None, calls: float = 1) -> Body:
+    def json(
+        self, shape: type[Body], path: str, query: Query | None = None, calls: float = 1, post: object = None
+    ) -> Body:
+        """With `post`, that is sent as JSON. It may be sent again, so it must do no harm twice."""
+
         def parse(body: bytes) -> Body:
             try:
                 return TypeAdapter(shape).validate_json(body)
@@ -78,10 +82,15 @@ class Client:
             detail = self.quoted(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}")
             raise SourceError(f"{self.host} sent data in an unknown form ({detail}). Check base_url.")
 
-        return self.get(parse, path, query, calls)
+        return self.get(parse, path, query, calls, post)
 
     def get(
-        self, parse: Callable[[bytes], Body], path: str = "", query: Query | None = None, calls: float = 1
+        self,
+        parse: Callable[[bytes], Body],
+        path: str = "",
+        query: Query | None = None,
+        calls: float = 1,
+        post: object = None,
     ) -> Body:
         # Not left to urllib3, which would neither pace its attempts nor repeat one that fails in the body.
         retry = RETRY
@@ -89,7 +98,7 @@ class Client:
             if self.allowance:
                 self.allowance.spend(calls, self.host)
             try:
-                return parse(self._attempt(path, query))
+                return parse(self._attempt(path, query, post))
             except _PassingError as error:
                 if error.delay > LONGEST_RETRY_AFTER:
                     raise SourceError(f"{error} Try again in {error.delay / 60:.0f} minutes.") from None
@@ -118,16 +127,20 @@ class Client:
             return RETRY.parse_retry_after(response.headers.get("Retry-After", "0"))
         return 0
 
+    def is_answer(self, status: int, body: bytes) -> bool:
+        return status == 200
+
     def answered(self, response: requests.Response) -> None:
         """For services whose good answers say how much of the allowance is left."""
 
-    def _attempt(self, path: str, query: Query | None) -> bytes:
+    def _attempt(self, path: str, query: Query | None, post: object) -> bytes:
         url = self.base_url.rstrip("/") + path if path else self.base_url
         try:
             with _Session() as session:
                 session.headers["User-Agent"] = self.agent
                 session.auth = self._sign if self.key else None
-                with session.get(url, params=query, timeout=TIMEOUT, stream=True) as response:
+                method = "GET" if post is None else "POST"
+                with session.request(method, url, query, json=post, timeout=TIMEOUT, stream=True) as response:
                     body = self._read(response)
         except requests.exceptions.SSLError:
             raise SourceError(
@@ -141,7 +154,7 @@ class Client:
         except (requests.RequestException, HTTPError, ValueError) as error:
             raise SourceError(f"The request to {self.host} failed ({type(error).__name__}).") from None
         status = response.status_code
-        if status == 200:
+        if self.is_answer(status, body):
             self.answered(response)
             return body
         text = body.decode(errors="replace")

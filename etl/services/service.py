@@ -46,6 +46,11 @@ Year = Annotated[int, Field(ge=1940, le=2100)]
 Months = Annotated[int, Field(ge=0, le=1200)]
 
 
+def is_uid(text: str) -> bool:
+    """Whether it has the shape of an ID in DHIS2."""
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9]{10}", text))
+
+
 def read_key(variable: str, *, required: bool = True) -> str:
     key = os.environ.get(variable, "").strip()
     if (required and not key) or not re.fullmatch(r"[!-~]*", key):

@@ -1,4 +1,4 @@
-"""A bulletin's rows as a workbook, with a sheet for each kind, in its audience's language."""
+"""A bulletin's tables as a workbook, in its audience's language."""
 
 import io
 from collections.abc import Callable
@@ -9,6 +9,8 @@ import pandas as pd
 import xlsxwriter
 
 from forecasting.alerts.levels import Level
+from reports.outputs.tables import Tables
+from reports.wording.language import Words
 from reports.wording.naming import Naming
 
 FIRST_ROW = 2  # of the headers, below the title
@@ -20,24 +22,18 @@ class Column(NamedTuple):
     text: Callable[[Any], str] | None = None  # of a column that holds no numbers
 
 
-def workbook(rows: pd.DataFrame, naming: Naming, title: str, made: date) -> bytes:
-    """The same rows give the same bytes."""
-    file, late = io.BytesIO(), rows["type"] == "late"
-    rows = rows.assign(
-        status=rows["status"].astype(object).mask(late, "late"),
-        summed=rows["summed"].astype(object).mask(late),
-    )
+def workbook(tables: Tables, naming: Naming, title: str, made: date) -> bytes:
+    """The same tables give the same bytes."""
+    file, titles = io.BytesIO(), _titles(naming.words)
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"title": title, "created": datetime(made.year, made.month, made.day)})
-        for name, (types, columns) in _sheets(naming).items():
-            own = rows[rows["type"].isin(types)].sort_values(
-                ["disease", "region"], na_position="first", kind="stable"
-            )
-            if len(own):
-                filled = {
-                    key: one for key, one in columns.items() if key == "region" or own[key].notna().any()
-                }
-                _write_sheet(book, name, title, own.astype({"region": "str"}).fillna({"region": ""}), filled)
+        for name, rows in tables.items():
+            if len(rows):
+                columns = _columns(naming, name)
+                filled = {key: columns[key] for key in rows if key == "region" or rows[key].notna().any()}
+                _write_sheet(
+                    book, titles[name], title, rows.astype({"region": "str"}).fillna({"region": ""}), filled
+                )
     return file.getvalue()
 
 
@@ -48,10 +44,7 @@ def _write_sheet(
     header = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1})
     sheet.write_string(0, 0, title, book.add_format({"bold": True}))
     for at, (key, column) in enumerate(columns.items()):
-        style, values = (
-            book.add_format({"num_format": column.pattern}),
-            rows[key].reset_index(drop=True).dropna(),
-        )
+        style, values = book.add_format({"num_format": column.pattern}), rows[key].dropna()
         width = max(map(len, [*column.header.split(), "2000-01-01"]))
         sheet.write_string(FIRST_ROW, at, column.header, header)
         for row, value in zip(values.index + FIRST_ROW + 1, values, strict=True):
@@ -67,21 +60,22 @@ def _write_sheet(
     sheet.autofilter(FIRST_ROW, 0, FIRST_ROW + len(rows), len(columns) - 1)
 
 
-def _sheets(naming: Naming) -> dict[str, tuple[list[str], dict[str, Column]]]:
-    """By name: the types of rows, and the columns."""
+def _titles(words: Words) -> dict[str, str]:
+    return {
+        "this_month": words.say("This month"),
+        "forecasts": words.say("Forecasts"),
+        "spans": words.say("Seasons and sums"),
+        "peaks": words.say("Month of the peak"),
+        "nowcasts": words.say("Once reports are in"),
+        "late_reports": words.say("Late reports"),
+        "small_counts": words.say("Small counts together"),
+        "small_count_alerts": words.say("Alerts in small counts"),
+    }
+
+
+def _columns(naming: Naming, table: str) -> dict[str, Column]:
     words, say = naming.words, naming.words.say
-    everywhere, month = naming.place or say("All places"), Column(say("Month"), "yyyy-mm")
-    names = {
-        "disease": Column(say("Disease"), text=naming.disease),
-        "region": Column(say("Place"), text=lambda name: words.name(name) if name else everywhere),
-    }
-    counts = {"month": month, "cases": Column(say("Cases")), "deaths": Column(say("Deaths"))}
-    ranges = {
-        "median": Column(say("Expected")),
-        "lower80": Column(say("Likely range, from")),
-        "upper80": Column(say("Likely range, to (9 times in 10 at most)")),
-    }
-    reason, chance = {"reason": Column(say("Reason"), text=str)}, Column(say("Chance"), "0%")
+    everywhere = naming.place or say("All places")
     statuses = {
         "reported": "",
         "late": say("Late"),
@@ -91,40 +85,33 @@ def _sheets(naming: Naming) -> dict[str, tuple[list[str], dict[str, Column]]]:
     }
     spans = {f"next_{n}_months": say("Next {n} months", n=n) for n in (3, 6, 12)}
     spans |= {"calendar_year": say("Calendar year"), "season": say("Season")}
-    judged = {
-        "rate": Column(say("Per 100,000"), "#,##0.00"),
-        "usual_low": Column(say("Usual range, from")),
-        "usual_high": Column(say("Usual range, to")),
-        "level": Column(say("Level"), text=lambda label: naming.level(Level.of(label))),
-        **reason,
-        "chance_next": Column(say("Chance of an alert within three months"), "0%"),
-        "status": Column(say("Note"), text=statuses.__getitem__),
-        "summed": Column(
-            say("Counted in the totals"), text=lambda summed: say("Yes") if summed else say("No")
-        ),
-    }
-    seasons = {
-        "span": Column(say("Period"), text=spans.__getitem__),
-        "month": month._replace(header=say("First month")),
-    }
-    seasons |= {
-        "last_month": month._replace(header=say("Last month of the period")),
-        **ranges,
-        "year_before": Column(say("A year before")),
-    }
     cautions = {
         "outrun": say("Do not plan by this: the last two forecasts were far too low."),
         "too_low": say("The last forecast was far too low, so this one may be too."),
         "too_high": say("The last forecast was far too high, so this one may be too."),
     }
-    caution = {"caution": Column(say("Note"), text=cautions.__getitem__)}
     return {
-        say("This month"): (["observed_sum", "observed", "late"], names | counts | judged),
-        say("Forecasts"): (["forecast_sum", "forecast"], names | {"month": month} | ranges | caution),
-        say("Seasons and sums"): (["span"], names | seasons | caution),
-        say("Month of the peak"): (["peak"], names | {"month": month, "chance": chance} | caution),
-        say("Once reports are in"): (["nowcast"], names | {"month": month} | ranges),
-        say("Late reports"): (["late_report"], names | counts | reason),
-        say("Small counts together"): (["masked"], names | counts),
-        say("Alerts in small counts"): (["masked_signal"], names | {"month": month}),
+        "disease": Column(say("Disease"), text=naming.disease),
+        "region": Column(say("Place"), text=lambda name: words.name(name) if name else everywhere),
+        "month": Column(say("First month") if table == "spans" else say("Month"), "yyyy-mm"),
+        "cases": Column(say("Cases")),
+        "deaths": Column(say("Deaths")),
+        "rate": Column(say("Per 100,000"), "#,##0.00"),
+        "usual_low": Column(say("Usual range, from")),
+        "usual_high": Column(say("Usual range, to")),
+        "level": Column(say("Level"), text=lambda label: naming.level(Level.of(label))),
+        "reason": Column(say("Reason"), text=str),
+        "chance_next": Column(say("Chance of an alert within three months"), "0%"),
+        "status": Column(say("Note"), text=statuses.__getitem__),
+        "summed": Column(
+            say("Counted in the totals"), text=lambda summed: say("Yes") if summed else say("No")
+        ),
+        "median": Column(say("Expected")),
+        "lower80": Column(say("Likely range, from")),
+        "upper80": Column(say("Likely range, to (9 times in 10 at most)")),
+        "caution": Column(say("Note"), text=cautions.__getitem__),
+        "span": Column(say("Period"), text=spans.__getitem__),
+        "last_month": Column(say("Last month of the period"), "yyyy-mm"),
+        "year_before": Column(say("A year before")),
+        "chance": Column(say("Chance"), "0%"),
     }

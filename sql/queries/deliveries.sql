@@ -1,4 +1,4 @@
--- The ledger of mail, and what each audience has heard.
+-- The ledger of mail and outputs, and what each audience has heard.
 
 -- name: approve_bulletin
 insert into history.approvals values ($origin, $version, $audience, $digest, $run_id)
@@ -7,7 +7,9 @@ insert into history.approvals values ($origin, $version, $audience, $digest, $ru
 -- One row per edition before the month that reached the audience, oldest first. Before the audience's own
 -- first bulletin, those that reached any other stand in, so that a newcomer is not told of the past.
 with contacts as (
-    select origin, version, audience, run_id, status = 'sent' as reached from history.delivery_events
+    select origin, version, audience, run_id, status = 'sent' as reached
+    from history.delivery_events
+    where channel = 'mail'
     union all
     select origin, version, audience, run_id, handed_over from history.bulletins
 ),
@@ -100,6 +102,15 @@ where origin = $origin and version = $version and audience = $audience and diges
 select distinct strftime(origin, '%Y-%m') as month, version, audience, recipient_id, status
 from history.delivery_events
 
+-- name: dhis2_values
+select element, unit, month, value, origin, in_doubt
+from private.dhis2_values
+where server = $server and month >= $since
+
+-- name: forget_dhis2_values
+delete from private.dhis2_values
+where (server, element, unit, month) in (select (server, element, unit, month::date) from replaced)
+
 -- name: first_months
 -- The first month that was issued, with its load, and the newest month of the first load of cases.
 select
@@ -111,7 +122,7 @@ where run_id <= $run
 
 -- name: last_mailed_month
 -- A month in the future can only come from a mistyped year, and must not hold back the real ones.
-select max(month) from deliveries where status in ('sent', 'unknown') and month <= current_date
+select max(month) from deliveries where channel = 'mail' and status in ('sent', 'unknown') and month <= current_date
 
 -- name: mailed_seats
 -- One row per audience and address, with the editions that may have reached it, oldest first.
@@ -130,6 +141,12 @@ left join private.server_replies using (event_id)
 where month = $month
 order by audience, address, version
 
+-- name: output_deliveries
+select version, audience, channel, status, message, null as reply, recorded_at, run_id
+from deliveries
+where month = $month and version = $version and channel <> 'mail'
+order by event_id
+
 -- name: record_bulletin
 insert into history.bulletins
 select $origin::date, $version::integer, $audience::varchar, $handed_over::boolean, $run_id::integer
@@ -140,7 +157,7 @@ where not exists (
 
 -- name: record_delivery
 insert into history.delivery_events
-select coalesce(max(event_id), 0) + 1, $run_id, $origin, $version, $audience, $recipient_id, $status, $message, now()
+select coalesce(max(event_id), 0) + 1, $run_id, $origin, $version, $audience, $recipient_id, $status, $message, now(), $channel
 from history.delivery_events
 returning event_id
 
@@ -171,7 +188,7 @@ select left(sha256(salt || $address), 12) from private.salt
 select month, version, audience, count(*) filter (status = 'sent') as sent
 from deliveries
 anti join private.recipients using (recipient_id)
-where status in ('sent', 'unknown') and not list_contains($receipted::varchar[], recipient_id)
+where channel = 'mail' and status in ('sent', 'unknown') and not list_contains($receipted::varchar[], recipient_id)
 group by month, version, audience
 
 -- name: used_recipient_id

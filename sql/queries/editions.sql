@@ -121,7 +121,7 @@ select
     (select count(*) from history.assessments where origin <= $month) as assessments,
     (select count(*) from history.nowcast_sets where origin <= $month and version is not null) as nowcasts,
     -- What the audiences have heard.
-    (select count(*) from history.delivery_events where origin < $month) as deliveries,
+    (select count(*) from history.delivery_events where origin < $month and channel = 'mail') as deliveries,
     (select count(*) from history.bulletins where origin < $month) as bulletins,
     (select count(*) from history.late_reports where origin < $month) as late_reports,
     -- The names in the settings and the editor's file are checked against the newest cases.

@@ -11,6 +11,7 @@ from pypdf import PdfReader
 from casecast.runs import workspace_lock
 from casecast.workspace import Workspace
 from tests.support.airflow import airflow, environment, mailpit
+from tests.support.dhis2 import TOKEN, dhis2_server, output_settings
 from tests.support.files import stored
 from tests.support.mail import TEAM, attachment, mail_settings
 from tests.support.programs import CASECAST, execute, wait_for
@@ -43,10 +44,11 @@ def home(migrated, tmp_path):
 
 
 def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, home, inbox):
+    outputs = '[[outputs]]\nto = "folder"\npath = "share"\n'
     schedule = f'[schedule]\nretries = 0\noperator = ["{OPERATOR}"]\n'
     second = f'[[audiences]]\nname = "{AWKWARD}"\nto = ["clinics@example.org"]'
     workspace = make_workspace(
-        tmp_path / "work space", settings=schedule + mail_settings(inbox.port) + second
+        tmp_path / "work space", settings=outputs + schedule + mail_settings(inbox.port) + second
     )
     inbox.refused = {"clinics@example.org"}
     env = environment(home, workspace)
@@ -58,7 +60,22 @@ def test_dags_test_mails_the_pdf_and_a_failure_reaches_the_operator(tmp_path, ho
     assert "December 2023" in pdf_text(received[TEAM[0]])
     assert "bulletin.send failed" in received[OPERATOR]["Subject"]
     assert f"Mail to {AWKWARD}, 1 recipient(s)" in received[OPERATOR].get_content()
-    assert sorted(query(workspace, "select status from deliveries")) == [("failed",)] + [("sent",)] * 3
+    assert sorted(query(workspace, "select status from deliveries")) == [("failed",)] + [("sent",)] * 4
+    assert len(pd.read_parquet(workspace / "share/forecasts.parquet")) == 3
+
+
+def test_the_dag_retries_a_failed_output_after_the_mail_has_gone(tmp_path, home, inbox):
+    with dhis2_server() as dhis2:
+        settings = '[regions.North]\ncode = "N1"\n[schedule]\nretries = 1\nretry_minutes = 0\n'
+        workspace = make_workspace(
+            tmp_path / "w", settings=settings + mail_settings(inbox.port) + output_settings(dhis2.url)
+        )
+        mailed, dhis2.unknown_units = [], {"N1"}
+        dhis2.after_import = lambda _: (mailed.append(len(inbox.recipients)), dhis2.unknown_units.clear())
+        env = environment(home, workspace) | {"CASECAST_DHIS2_TOKEN": TOKEN}
+        execute("airflow", "dags", "test", "casecast_monthly", env=env)
+    assert (mailed, len(dhis2.values)) == ([len(TEAM)] * 2, 10)
+    assert query(workspace, "select status from deliveries where channel = 'dhis2'") == [("sent",)]
 
 
 def test_a_task_that_hangs_is_killed_with_its_command(tmp_path, home):
@@ -121,6 +138,10 @@ check_every_hours = 0.003  # any sooner, and a busy Airflow takes the last check
 retries = 1
 retry_minutes = 0
 operator = ["{OPERATOR}"]
+
+[[outputs]]
+to = "folder"
+path = "share"
 """
         make_workspace(tmp_path / "draft", cases, settings=settings + mail_settings(mail.port, to=to))
         workspace.mkdir(exist_ok=True)
@@ -179,7 +200,7 @@ operator = ["{OPERATOR}"]
             api("POST", "backfills", dag_id="casecast_monthly", **dates)
             backfill = only_run(api, "backfill")
             assert outcome(api, backfill) == "success"
-            assert states(api, backfill)["bulletin.send"] == "skipped"
+            assert states(api, backfill)["bulletin.send"] == states(api, backfill)["deliver"] == "skipped"
             assert list(workspace.glob(f"bulletins/{pd.Period(earlier.date(), 'M') - 1}/*-retrospective.pdf"))
             origins = {"origins": f"{due - 31}:{due - 30}"}
             run = api("POST", "dags/casecast_backfill/dagRuns", logical_date=None, conf=origins)["dag_run_id"]

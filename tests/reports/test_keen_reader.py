@@ -1,4 +1,4 @@
-"""A reader keeps every page, mail and CSV of several audiences over several months.
+"""A reader keeps every page, mail and CSV of several audiences, and the outputs, over several months.
 
 If a world in which every masked count is different prints the very same, no reasoning can work one out.
 """
@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from casecast.outputs.dhis2_values import Addressing
+from casecast.outputs.settings import Dhis2Output
 from forecasting.data import sum_search
 from reports.masking import results, small_counts
-from tests.support.bulletins import MONTH, alert, draft_of, facts_from, forecast
+from tests.support.bulletins import MONTH, alert, composer_of, facts_from, forecast
+from tests.support.dhis2 import DENGUE, HIV
 from tests.support.files import archive_of
 from tests.support.workspaces import case_table
 from warehouse.results.editions import Backlog
@@ -84,7 +87,21 @@ def kept(hiv, malaria, audiences=AUDIENCES):
         )
         facts = replace(facts, backlog=Backlog((), frozenset(), then, tuple(months[months < month])))
         for audience in audiences:
-            yield draft_of(facts, settings={"panels": 1, "pinned": ["HIV"]}, **audience)
+            composer = composer_of(facts, settings={"panels": 1, "pinned": ["HIV"]}, **audience)
+            yield composer.draft()
+            if "regions" not in audience:
+                yield from outputs(composer.tables, now.hierarchy)
+
+
+def outputs(tables, hierarchy):
+    """The folder's tables, and what DHIS2 gets if every place has a code and is written to."""
+    yield {name: rows.to_csv() for name, rows in tables.items()}
+    places = {name: replace(place, level="any", code=name) for name, place in hierarchy.places.items()}
+    elements = {"HIV": HIV, "All": DENGUE}
+    output = Dhis2Output(to="dhis2", base_url="http://127.0.0.1", elements=elements, levels=["any"])
+    values = Addressing(output, replace(hierarchy, places=places)).values(tables)
+    assert len(values)
+    yield values.to_dict()
 
 
 def can_tell_apart(seed, audiences=AUDIENCES):
@@ -100,6 +117,12 @@ def test_no_masked_count_can_be_worked_out(seed):
 
 def test_an_internal_reader_tells_the_worlds_apart():
     assert can_tell_apart(0, [{"internal": True}])
+
+
+def test_internal_outputs_alone_tell_the_worlds_apart():
+    hiv, twin, malaria = worlds(0)
+    (_, *ours), (_, *theirs) = (list(kept(one, malaria, [{"internal": True}]))[:3] for one in (hiv, twin))
+    assert all(one != other for one, other in zip(ours, theirs, strict=True))
 
 
 def unmerged(snapshot, sensitive):

@@ -4,9 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from reports.outputs.workbook import _sheets
+from reports.outputs.workbook import _titles
 from reports.wording.language import Words
-from reports.wording.naming import Naming
 from tests.support.bulletins import MONTH, alert, draft_of, forecast, make_facts, steady
 
 
@@ -49,6 +48,6 @@ def test_a_masked_count_is_in_no_cell():
 
 @pytest.mark.parametrize("language", ["en", "es", "fr", "pt", "zh"])
 def test_every_sheet_has_a_name_that_excel_takes(language):
-    names = list(_sheets(Naming(Words(language), "", {})))
+    names = list(_titles(Words(language)).values())
     assert len(names) == 8
     assert all(len(name) <= 31 and not set(name) & set("[]:*?/\\") for name in names)

@@ -30,6 +30,7 @@ class Request:
     path: str
     query: dict[str, list[str]]
     headers: Message
+    body: object = None  # of a POST of JSON
 
     def __getitem__(self, name):
         (value,) = self.query[name]
@@ -66,10 +67,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.answer(urlsplit(self.path).query)
 
     def do_POST(self):
-        self.answer(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        content = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        if self.headers["Content-Type"] == "application/json":
+            self.answer(urlsplit(self.path).query, json.loads(content))
+        else:
+            self.answer(content)
 
-    def answer(self, fields):
-        reply = self.server.reply(Request(urlsplit(self.path).path, parse_qs(fields), self.headers))
+    def answer(self, fields, body=None):
+        reply = self.server.reply(Request(urlsplit(self.path).path, parse_qs(fields), self.headers, body))
         content = reply.content()
         self.send_response(reply.status)
         for name, value in {"Content-Length": len(content), **reply.headers}.items():

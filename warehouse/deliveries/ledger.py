@@ -1,4 +1,4 @@
-"""The delivery ledger: who has had which bulletin, and which bulletins are approved."""
+"""The delivery ledger: which readers and outputs have had which month, and which bulletins are approved."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from warehouse.store import Connection, Store, append
 
 @dataclass(frozen=True)
 class Mailing:
-    """One version of one month's bulletin for one audience."""
+    """One version of one month's bulletin for one audience, or its figures for one output."""
 
     month: pd.Period
     version: int
@@ -45,6 +45,21 @@ def of_month(store: Store, month: pd.Period) -> list[Delivery]:
         return [Delivery(*row) for row in rows.fetchall()]
 
 
+def of_outputs(store: Store, month: pd.Period, version: int) -> dict[str, Delivery]:
+    """By the output's name. In place of an address, each has its kind."""
+    with store.connect() as connection:
+        asked = {"month": month.start_time.date(), "version": version}
+        rows = connection.execute(query_text("output_deliveries"), asked).fetchall()
+    return {one.audience: one for one in (Delivery(*row) for row in rows)}
+
+
+def record_output(
+    store: Store, run_id: int, mailing: Mailing, channel: str, status: str, message: str | None
+) -> None:
+    with store.transaction() as connection:
+        add_event(connection, run_id, mailing, channel, status, message, channel)
+
+
 def last_mailed_month(store: Store) -> pd.Period | None:
     with store.connect() as connection:
         (month,) = connection.execute(query_text("last_mailed_month")).fetchall()[0]
@@ -73,10 +88,18 @@ def record(
 
 
 def add_event(
-    connection: Connection, run_id: int, mailing: Mailing, recipient_id: str, status: str, message: str | None
+    connection: Connection,
+    run_id: int,
+    mailing: Mailing,
+    recipient_id: str,
+    status: str,
+    message: str | None,
+    channel: str = "mail",
 ) -> int:
     event = {"run_id": run_id, "recipient_id": recipient_id, "status": status, "message": message}
-    return connection.execute(query_text("record_delivery"), mailing.key | event).fetchall()[0][0]
+    return connection.execute(
+        query_text("record_delivery"), mailing.key | event | {"channel": channel}
+    ).fetchall()[0][0]
 
 
 def salted_id(connection: Connection, address: str) -> str:

@@ -1,6 +1,6 @@
-"""Writes views of the published copy to files."""
+"""Writes views of the warehouse to files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,9 +9,14 @@ import duckdb
 from warehouse.errors import WarehouseError
 from warehouse.publishing.published import open_published
 from warehouse.scripts import query_text
-from warehouse.store import Connection
+from warehouse.store import Connection, Store
 
 USUAL_VIEWS = "cases", "forecasts", "forecast_quantiles", "forecast_errors", "model_scores"
+# For dashboards: without the quantiles and paths, which run to many millions of rows.
+MAIN_VIEWS = (
+    *("regions", "cases", "cases_by_group", "nowcasts", "alerts"),
+    *("forecasts", "span_forecasts", "peak_forecasts", "model_scores"),
+)
 
 
 @contextmanager
@@ -24,6 +29,16 @@ def exporting(published: Path) -> Iterator[Connection]:
             raise WarehouseError(
                 f"{published} is from an older casecast. `casecast publish` renews it."
             ) from None
+
+
+def export_views(store: Store, files: Mapping[str, Path]) -> None:
+    """As Parquet, from the store itself, which is ahead of the copy until a run ends."""
+    with store.connect() as connection:
+        for view, path in files.items():
+            try:
+                connection.execute(f"copy {view} to ? (format parquet)", [str(path)])
+            except duckdb.IOException as error:
+                raise WarehouseError(f"{path.parent} could not be written: {error}") from None
 
 
 def view_names(connection: Connection) -> list[str]:

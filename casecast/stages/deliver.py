@@ -1,0 +1,111 @@
+"""The deliver stage: an issued month goes to each of the [[outputs]]."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+from casecast.console import fail, say
+from casecast.editions import find_edition
+from casecast.errors import EXPECTED, UsageError
+from casecast.operations.holds import find_hold
+from casecast.outputs import dhis2, folder
+from casecast.outputs.settings import Dhis2Output, FolderOutput, Output
+from casecast.progress import reporting_progress
+from casecast.runs import Run
+from casecast.stages.bulletins import written_bulletin
+from casecast.workspace import Workspace
+from forecasting.data.names import listed
+from forecasting.data.snapshot import Snapshot
+from reports.outputs.tables import Tables
+from warehouse.deliveries import ledger
+from warehouse.deliveries.ledger import Mailing
+from warehouse.results.editions import Edition
+
+IN_FLIGHT = "The run stopped during the delivery, so a part may have arrived."
+TablesOf = Callable[[Edition, bool], Tables]  # by whether they are internal
+
+
+def deliver(run: Run, month: str | None, name: str | None = None) -> None:
+    from casecast.stages.writing import bulletin_tables
+
+    workspace, tables = run.workspace, cache(partial(bulletin_tables, run))
+    outputs = [one for one in workspace.settings.outputs if name in (None, one.name)]
+    if not outputs:
+        known = listed(one.name for one in workspace.settings.outputs) or "none"
+        raise UsageError(f"The settings have no output {name or 'in [[outputs]]'}. They have: {known}.")
+    for output in outputs:
+        # A folder always shows the newest month.
+        edition = find_edition(workspace, month if isinstance(output, Dhis2Output) else None)
+        if edition.version is None:
+            say(f"Output {output.name}: nothing is sent, since {edition.month} has not been issued.")
+        elif isinstance(output, FolderOutput) and output.internal and (hold := find_hold(workspace)):
+            say(f"Output {output.name}: nothing is sent, since {hold.month} is held.")
+        else:
+            _deliver(run, output, edition, tables)
+
+
+def check_outputs(workspace: Workspace, snapshot: Snapshot) -> int:
+    """Try each output without storing anything there, and return the number of problems."""
+    problems = 0
+    for output in workspace.settings.outputs:
+        try:
+            if isinstance(output, Dhis2Output):
+                say(f"Output {output.name}: {dhis2.try_out(output, snapshot)}.")
+            else:
+                say(f"Output {output.name}: {folder.try_out(output, workspace)}.")
+        except EXPECTED as error:
+            fail(f"Output {output.name} would fail: {error}")
+            problems += 1
+    return problems
+
+
+def _deliver(run: Run, output: Output, edition: Edition, tables: TablesOf) -> None:
+    assert edition.version
+    store, mailing = run.workspace.store, Mailing(edition.month, edition.version, output.name)
+    record = partial(ledger.record_output, store, run.id, mailing, output.to)
+    so_far = ledger.of_outputs(store, edition.month, edition.version).get(output.name)
+    status = so_far.status if so_far else None
+    if waiting := _unapproved(run.workspace, edition):
+        if status is None:
+            record("held", "A bulletin waits for approval.")
+        say(f"Output {output.name}: held until the bulletin for {listed(waiting)} is approved.")
+        return
+    if status != "sent":
+        record("unknown", IN_FLIGHT)
+    try:
+        with reporting_progress(lambda: f"Delivering to {output.name}"):
+            done = _write(run.workspace, output, edition, tables)
+    except Exception as error:  # one output must not stop the others, or publishing
+        reason = str(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
+        record("failed", reason)
+        run.problem(f"Output {output.name} failed: {reason}")
+        return
+    if status != "sent":
+        record("sent", None)
+    say(f"Output {output.name}, {edition.month}: {done}.")
+
+
+def _write(workspace: Workspace, output: Output, edition: Edition, tables: TablesOf) -> str:
+    if isinstance(output, Dhis2Output):
+        return dhis2.write(
+            output, workspace.store, workspace.snapshot_of(edition), tables(edition, output.internal)
+        )
+    if output.internal:
+        return folder.write_views(output, workspace)
+    return folder.write_tables(output, workspace, edition, tables(edition, False))
+
+
+def _unapproved(workspace: Workspace, edition: Edition) -> list[str]:
+    """The audiences whose bulletin, as it is written now, still needs approval."""
+    assert edition.version
+    with workspace.store.kept_open():
+        return [
+            reader.name
+            for reader in workspace.readers(edition)
+            if reader.needs_approval
+            and not (
+                (bulletin := written_bulletin(workspace, edition, reader))
+                and ledger.is_approved(
+                    workspace.store, Mailing(edition.month, edition.version, reader.name), bulletin.digest
+                )
+            )
+        ]
