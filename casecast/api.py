@@ -1,7 +1,8 @@
 """`casecast.forecast`: a first month's run on a pandas frame, without a workspace."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from casecast.errors import UsageError
 from casecast.frames import Forecasts
+from casecast.stages.workers import map_jobs, processes_for
 from casecast.toml_files import validated
 from etl.errors import SourceError
 from etl.files.source import FileSource
@@ -19,6 +21,9 @@ from forecasting.data.interpretation import Interpretation, Renames, Retired, To
 from forecasting.data.names import NamingError, listed
 from forecasting.data.run_days import Timetable
 from forecasting.engine import engine
+from forecasting.engine.engine import Workshop
+from forecasting.engine.fits import Fit
+from forecasting.engine.tasks import Task, run_job
 from forecasting.review.evidence import CaseSource, MonthEvidence
 from forecasting.review.review import find_doubts
 from forecasting.settings import ForecastSections
@@ -74,8 +79,10 @@ def forecast(
     if doubts and not accept:
         remedy = "Correct the frame, leave that month out, or pass accept=True."
         raise ValueError(" ".join([f"{snapshot.month} is in doubt.", *doubts, remedy]))
-    with _one_thread():
-        made = Forecasts(snapshot, engine.forecast(snapshot, chosen), (*notes, *doubts))
+    with threadpool_limits(1):  # as in the command, so that the sums are the same
+        made = Forecasts(
+            snapshot, engine.forecast(snapshot, chosen, _Quietly(chosen.forecast.workers)), (*notes, *doubts)
+        )
     if len(made.skipped) == len(snapshot.panel.series):
         raise ValueError(f"No series could be forecast from {snapshot.month}. {made.skipped['message'][0]}")
     return made
@@ -83,8 +90,10 @@ def forecast(
 
 def _settings(given: Mapping[str, Any], horizon: int) -> FrameSettings:
     options = given.get("forecast", {})
-    if idle := sorted(set(options) - {"models", "by_disease"}):
-        raise UsageError(f"settings: forecast takes only models and by_disease here, not {listed(idle)}.")
+    if idle := sorted(set(options) - {"models", "by_disease", "workers"}):
+        raise UsageError(
+            f"settings: forecast takes only models, by_disease and workers here, not {listed(idle)}."
+        )
     return validated({**given, "forecast": {**options, "horizon": horizon}}, FrameSettings, "settings")
 
 
@@ -116,15 +125,22 @@ def _read(frame: pd.DataFrame, source: FileSource, chosen: FrameSettings) -> Fra
         raise refusal from None
 
 
+@dataclass(frozen=True)
+class _Quietly(Workshop):
+    workers: int | None
+
+    def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterator[list[Fit]]:
+        with _threads_given_back() if processes_for(jobs, self.workers) == 1 else nullcontext():
+            yield from map_jobs(run_job, jobs, self.workers)
+
+
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """As in the command's workers, so that the sums are the same. The caller gets its threads back."""
+def _threads_given_back() -> Iterator[None]:
+    """The networks set torch to one thread, which the caller's own work must not be left with."""
     import torch
 
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)
     try:
-        with threadpool_limits(1):
-            yield
+        yield
     finally:
         torch.set_num_threads(threads)

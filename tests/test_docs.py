@@ -3,9 +3,11 @@
 import ast
 import re
 import shlex
+import sys
 import tomllib
 from pathlib import Path
 from pkgutil import resolve_name
+from types import ModuleType
 from typing import get_args
 
 import pandas as pd
@@ -15,7 +17,7 @@ from typer.main import get_command
 
 from casecast.cli import app
 from casecast.settings import Settings
-from etl.files.source import FileSource
+from etl.files.source import FileSource, ForecastSource
 from etl.services import SERVICES
 from etl.settings import RegionSettings
 from forecasting.models.registry import MODELS
@@ -69,15 +71,20 @@ def keys(section):
 
 
 @every_page
-def test_settings_are_valid(page):
+def test_settings_are_valid(page, monkeypatch):
+    if page.name == "extending.md":
+        monkeypatch.setitem(sys.modules, "my_models", package := ModuleType("my_models"))
+        exec(*blocks(read(page), "python"), vars(package))
     for block in blocks(read(page), "toml"):
         Settings.model_validate(tomllib.loads(block))
 
 
 def test_every_setting_is_explained():
-    text = " ".join(prose(ROOT / f"docs/{name}.md") for name in ("settings", "files", "services"))
+    text = " ".join(
+        prose(ROOT / f"docs/{name}.md") for name in ("settings", "files", "services", "outputs", "extending")
+    )
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", text))))
-    sections = Settings, RegionSettings, FileSource, *map(resolve_name, SERVICES.values())
+    sections = Settings, RegionSettings, FileSource, ForecastSource, *map(resolve_name, SERVICES.values())
     assert set().union(*map(keys, sections)) - named == set()
 
 

@@ -43,7 +43,7 @@ def try_out(output: FolderOutput, workspace: Workspace) -> str:
 
 def _folder(output: FolderOutput, workspace: Workspace) -> Path:
     folder = workspace.folder / Path(output.path).expanduser()
-    # A share that is not mounted must not be made anew on this machine's own disk.
+    # A missing parent is more likely a slip, or a share that is not mounted, than a wish for one.
     if not folder.parent.is_dir():
         raise CommandError(f"The folder {folder.parent} does not exist. Make or mount it, or correct `path`.")
     return folder

@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import TypeVar
@@ -25,7 +27,7 @@ JOBS_IN_FLIGHT = 2000
 def map_jobs(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None, scheduler: str | None = None
 ) -> Iterator[Result]:
-    count = min(workers or _cores(), len(jobs)) if len(jobs) > 1 else len(jobs)
+    count = processes_for(jobs, workers)
     if not jobs or (count == 1 and not scheduler):
         yield from (_on_one_thread(work, job) for job in jobs)
         return
@@ -37,6 +39,12 @@ def map_jobs(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def processes_for(jobs: Sequence[object], workers: int | None) -> int:
+    """1 means this one. A worker of someone else's pool may start no others."""
+    alone = len(jobs) <= 1 or multiprocessing.current_process().daemon
+    return 1 if alone else min(workers or _cores(), len(jobs))
 
 
 def _cores() -> int:
@@ -53,7 +61,10 @@ def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
 
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
+    # Unlike the standard library's workers, these do not run the caller's script again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=[os.getpid()])
     try:
         yield executor
     except BrokenProcessPool:
@@ -62,16 +73,20 @@ def _processes(count: int) -> Iterator[Executor]:
             "if need be with fewer `workers` under [forecast]."
         ) from None
     finally:
-        executor.shutdown(cancel_futures=True)
+        executor.shutdown(kill_workers=True)
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
     prepare_process()
+    # It would take torch's import or a large panel for a leak, and restart the worker with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
     def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
 

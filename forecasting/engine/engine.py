@@ -34,9 +34,9 @@ class Forecast:
     paths: Paths | None  # None if no series could be forecast
 
 
-def forecast(snapshot: Snapshot, settings: ForecastSections) -> Forecast:
-    """The ensemble's forecast from the snapshot's month, made in memory and in this process."""
-    engine = Engine(settings, snapshot, cache := MemoryCache())
+def forecast(snapshot: Snapshot, settings: ForecastSections, workshop: "Workshop | None" = None) -> Forecast:
+    """The ensemble's forecast from the snapshot's month, made in memory."""
+    engine = Engine(settings, snapshot, cache := MemoryCache(), workshop)
     engine.compute([snapshot.month], only=[ENSEMBLE])
     return Forecast({fit.series: fit for fit, _ in cache.fits if fit.model == ENSEMBLE}, engine.paths)
 

@@ -167,7 +167,7 @@ def test_a_question_is_answered_with_a_keyword(clean):
         (districts(), {"parents": "state"}, "no column 'state'"),
         (districts(), {"absnet": "zero"}, "did you mean absent"),
         (districts(), {"settings": {"mail": {}}}, "mail: no such setting"),
-        (districts(), {"settings": {"forecast": {"horizon": 3}}}, "only models and by_disease"),
+        (districts(), {"settings": {"forecast": {"horizon": 3}}}, "only models, by_disease and workers"),
         (districts(), {"settings": {"seasons": {"Flu": 7}}}, "no disease 'Flu'"),
         (districts(), {"settings": {"totals": [{"region": "All", "sum_of": ["A", "Z"]}]}}, "No source has Z"),
     ],

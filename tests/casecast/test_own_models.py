@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import casecast as library
+from tests.support.programs import execute
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
@@ -134,3 +135,19 @@ def test_it_serves_the_python_function_too(install):
     settings = {"forecast": {"models": ["mine"]}, "models": {"mine": {"from": "my_models:RecentYears"}}}
     rows = library.forecast(case_table(counts), 1, settings=settings).quantiles
     assert rows.query("quantile == 0.5")["value"].item() == pytest.approx(counts[12::12].mean(), rel=0.05)
+
+
+def test_a_class_in_an_unguarded_script_is_fitted_by_workers(tmp_path):
+    case_table(seasonal_counts(48)).to_csv(tmp_path / "cases.csv", index=False)
+    (tmp_path / "script.py").write_text(
+        f"""{EXAMPLE}
+import casecast, pandas as pd
+print("started")
+own = dict(mine={{"from": "__main__:RecentYears"}})
+settings = dict(forecast=dict(models=["mine"], workers=2), models=own)
+result = casecast.forecast(pd.read_csv("cases.csv"), 1, settings=settings)
+print(*sorted(set(result.contributions["driver"])), round(result.quantiles["value"][11], -1))
+"""
+    )
+    done = execute(sys.executable, "script.py", cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("started\nadjustment baseline other_models 100.0\n", "")
