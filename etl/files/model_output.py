@@ -13,12 +13,13 @@ from etl.files.cells import read_sheets
 from etl.files.figures import read_numbers
 from etl.files.layout import chosen_rows
 from etl.files.locate import File, find_files
-from etl.files.periods import parse_period
+from etl.files.periods import from_serial, parse_period
+from etl.files.questions import QuestionError
 from etl.files.settings import ForecastFileSettings
-from etl.files.table import NoTableError, Table, find_table
-from etl.names import among, each
+from etl.files.table import CORRECT_IT, NoTableError, Table, find_table
+from etl.names import among, each, unify
 from etl.source import Observations
-from forecasting.data.names import fold, listed, tidy
+from forecasting.data.names import listed, squash
 from forecasting.quantiles import LEVELS
 
 TASK = ["location", "target", "origin", "horizon"]
@@ -28,7 +29,7 @@ LAYOUT = "reference_date, target, horizon, location, output_type, output_type_id
 
 
 def is_model_output(headers: list[str]) -> bool:
-    return "output_type_id" in map(fold, headers)
+    return squash("output_type_id") in map(squash, headers)
 
 
 def read_model_output(source: ForecastFileSettings, folder: Path) -> Observations:
@@ -47,6 +48,7 @@ def read_model_output(source: ForecastFileSettings, folder: Path) -> Observation
         )
     if (rows["value"] < 0).any():
         notes.append("Quantiles below zero are taken as zero.")
+    rows = rows.assign(location=unify(rows["location"]), target=unify(rows["target"]))
     return Observations(forecasts=_by_task(rows), notes=tuple(notes))
 
 
@@ -82,18 +84,18 @@ def _tables(file: File, source: ForecastFileSettings, models: set[str]) -> Itera
     if not (tables := [table for table in found if is_model_output(table.headers)]):
         raise SourceError(f"{file.name} has no column `output_type_id`. Forecasts need the columns {LAYOUT}.")
     for table in map(chosen_rows, tables):
-        if table.has("model_id"):
+        if _header(table, "model_id"):
             ids = _cells(table, "model_id")
             models.update(ids.unique())
             table = table.keep(ids == source.model) if source.model else table
-        if table.has("output_type"):
+        if _header(table, "output_type"):
             table = table.keep(among(_cells(table, "output_type"), ["quantile"]))
         if len(table.cells):
             yield table
 
 
 def _header(table: Table, *headers: str) -> str | None:
-    return next((table.named(one, "") for one in headers if table.has(one)), None)
+    return next((own for one in headers for own in table.headers if squash(own) == squash(one)), None)
 
 
 def _cells(table: Table, header: str) -> pd.Series:
@@ -105,7 +107,11 @@ def _cells(table: Table, header: str) -> pd.Series:
 
 
 def _numbers(table: Table, header: str) -> pd.Series:
-    if (missing := (numbers := read_numbers(table, str(_cells(table, header).name))).isna()).any():
+    try:
+        numbers = read_numbers(table, str(_cells(table, header).name))
+    except QuestionError as error:  # whose answers are settings for counts
+        raise SourceError(f"{error.text} {CORRECT_IT}.") from None
+    if (missing := numbers.isna()).any():
         raise table.error(f"`{header}` is missing.", missing.idxmax())
     return numbers
 
@@ -117,7 +123,7 @@ def _rows(table: Table) -> pd.DataFrame:
     mark = "," if _cells(table, "output_type_id").str.contains(",").any() else "."
     table = replace(table, source=source.model_copy(update={"decimal": source.decimal or mark}))
     names = {
-        header: given if given and not table.has(header) else each(_cells(table, header), tidy)
+        header: given if given and not _header(table, header) else _cells(table, header)
         for header, given in (("location", source.region), ("target", source.disease))
     }
     levels = _numbers(table, "output_type_id").round(6)
@@ -144,7 +150,7 @@ def _times_in(table: Table, order: str) -> pd.DataFrame:
     target_header = _header(table, *MONTH_HEADERS)
     origin = _months(table, _header(table, *ORIGIN_HEADERS) or ORIGIN_HEADERS[0], order)
     ahead = _months(table, target_header, order, whole=True) - origin if target_header else None
-    horizon = ahead if ahead is not None and not table.has("horizon") else _numbers(table, "horizon")
+    horizon = ahead if ahead is not None and not _header(table, "horizon") else _numbers(table, "horizon")
     if (wrong := (horizon % 1 != 0) | (horizon != (horizon if ahead is None else ahead))).any():
         raise table.error(
             "`horizon` should be the number of months from `reference_date` to `target_end_date`, where "
@@ -158,7 +164,7 @@ def _months(table: Table, header: str, order: str, *, whole: bool = False) -> pd
     """As numbers. A `whole` month is given by its name, or by its first or last day."""
 
     def number(text: str) -> float:
-        if not (period := parse_period(text, order)) or period.step not in ("day", "month"):
+        if not (period := parse_period(from_serial(text), order)) or period.step not in ("day", "month"):
             return np.nan
         day = pd.Timestamp(period.start)
         return day.to_period("M").ordinal if not whole or day.is_month_start or day.is_month_end else np.nan

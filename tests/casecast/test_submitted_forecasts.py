@@ -246,6 +246,8 @@ def dated(pattern, first_days=False):
         (CLEAN.rename(columns=str.upper).sample(frac=1, random_state=0), {}, {}),
         (CLEAN.rename(columns={"reference_date": "origin_date"}).drop(columns="target_end_date"), {}, {}),
         (CLEAN.drop(columns=["horizon", "location", "target"]), {}, {"region": "North", "disease": "Dengue"}),
+        (CLEAN.rename(columns=lambda name: name.replace("_", " ")), {}, {}),
+        (CLEAN.assign(target=CLEAN["target"].mask(CLEAN.index == 3, "DENGUE ")), {}, {}),
         (dated("%Y-%m"), {}, {}),
         (dated("%m/%d/%Y"), {}, {}),
         (dated("%m/%d/%Y", first_days=True), {}, {}),
