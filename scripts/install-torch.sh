@@ -25,8 +25,10 @@ elif [ "$(uname -s)" != Linux ]; then
     exit 0
 elif offers_cpu_build; then
     install "torch==$version+cpu"
-elif [ "${TORCH_INDEX:-}" != none ] && offers_cpu_build --index-url "$cpu_index"; then
-    install --index-url "$cpu_index" "torch==$version+cpu"
+elif [ "${TORCH_INDEX:-}" != none ] && offers_cpu_build --index-url "$cpu_index" &&
+    # The index links to files on another host, which a firewall may bar although the index answers.
+    install --retries 1 --index-url "$cpu_index" "torch==$version+cpu" 2>/dev/null; then
+    exit 0
 else
     cat >&2 <<END
 No CPU build of PyTorch $version could be reached, so pip will take the usual build from its own sources.

@@ -101,6 +101,16 @@ def test_with_a_mirror_alone_it_installs_and_says_that_cuda_comes(install, index
     assert WARNING in said
 
 
+def test_an_index_whose_files_cannot_be_reached_is_passed_over(install, index, unreachable, tmp_path):
+    upstream = index("upstream")
+    (tmp_path / "upstream/torch").mkdir()
+    wheel = "torch-2.1.0+cpu-py3-none-any.whl"
+    (tmp_path / "upstream/torch/index.html").write_text(f'<a href="{unreachable}/{wheel}">{wheel}</a>')
+    packages, said = install(index("mirror", "2.1.0"), upstream)
+    assert "torch-2.1.0" in packages
+    assert WARNING in said
+
+
 def test_pytorch_s_index_can_be_ruled_out(install, index):
     packages, said = install(index("mirror", "2.1.0"), index("upstream", "2.1.0+cpu"), TORCH_INDEX="none")
     assert "torch-2.1.0" in packages

@@ -19,8 +19,9 @@ from warehouse.scripts import SQL
 TABLES = "select table_schema || '.' || table_name from information_schema.tables"
 OLD_CLIENT = """
 import pickle, sys, duckdb
-assert duckdb.__version__.startswith("1.4."), duckdb.__version__
-connection = duckdb.connect(sys.argv[1], read_only=True)
+assert duckdb.__version__ == "1.4.2", duckdb.__version__
+connection = duckdb.connect()
+connection.execute(f"attach '{sys.argv[1]}' as w (read_only); use w")
 with open(sys.argv[2], "wb") as answers:
     pickle.dump([connection.execute(query).fetchall() for query in sys.argv[3:]], answers)
 """
