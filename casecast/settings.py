@@ -4,13 +4,14 @@ from typing import Self
 
 from pydantic import ConfigDict, model_validator
 
-from casecast.outputs.settings import Dhis2Output, OutputSections
+from casecast.outputs.settings import Dhis2Output, Output, OutputSections
 from casecast.schedule import ScheduleSections
 from etl.settings import DataSections
 from forecasting.alerts.settings import SignalSections
+from forecasting.engine.identity import digest
 from forecasting.settings import ForecastSections
 from reports.mail.settings import MailSections
-from reports.settings import BulletinSections
+from reports.settings import Audience, BulletinSections
 
 
 class Settings(
@@ -27,6 +28,11 @@ class Settings(
     @property
     def submitted(self) -> tuple[str, ...]:
         return tuple(source.name for source in self.sources if source.kind == "forecasts")
+
+    def output_key(self, output: Output) -> str:
+        """Changes with whatever in the settings decides what the output gets."""
+        masked = self.bulletin.masked_for(Audience(name=output.name, internal=output.internal))
+        return digest([output.model_dump(exclude={"key_env"}), masked.model_dump()])
 
     @model_validator(mode="after")
     def _no_output_overwrites_counts(self) -> Self:

@@ -20,8 +20,9 @@ from forecasting.review.doubt import Hold
 from reports.settings import Audience
 from warehouse import run_log
 from warehouse.archive.loads import last_change, last_load
-from warehouse.deliveries import ledger, renamings
+from warehouse.deliveries import outputs, renamings
 from warehouse.deliveries.ledger import Delivery
+from warehouse.deliveries.outputs import OutputDelivery
 from warehouse.migrations import require_current
 from warehouse.publishing.publish import last_published_run
 from warehouse.results import issues, nowcasts
@@ -43,7 +44,7 @@ class State:
     deliveries: list[Delivery]  # of that month
     hold: Hold | None = None
     readers: Sequence[Audience] = ()
-    outputs: Sequence[Delivery] = ()  # of the month's newest version, to those in the settings
+    outputs: Sequence[OutputDelivery] = ()
 
 
 def read_state(workspace: Workspace) -> State:
@@ -63,9 +64,17 @@ def read_state(workspace: Workspace) -> State:
         return State(workspace, runs, sources, None, [])
     readers = workspace.readers(edition)
     deliveries = renamings.deliveries(store, edition.month, {reader.name: reader.to for reader in readers})
-    delivered = ledger.of_outputs(store, edition.month, edition.version or 0)
-    outputs = [delivered[one.name] for one in workspace.settings.outputs if one.name in delivered]
-    return State(workspace, runs, sources, edition, deliveries, find_hold(workspace), readers, outputs)
+    delivered = followed_deliveries(workspace, edition)
+    return State(workspace, runs, sources, edition, deliveries, find_hold(workspace), readers, delivered)
+
+
+def followed_deliveries(workspace: Workspace, newest: Edition) -> list[OutputDelivery]:
+    """To the outputs in the settings: a year's for DHIS2, and a folder's last, which replaced the others."""
+    found, followed = outputs.since(workspace.store, newest.month - MONTHS_FOLLOWED), []
+    for output in workspace.settings.outputs:
+        own = [one for one in found if (one.name, one.channel) == (output.name, output.to)]
+        followed += own if output.to == "dhis2" else own[:1]
+    return followed
 
 
 def concerns(state: State, now: datetime) -> Iterator[str]:
@@ -157,11 +166,17 @@ def _undelivered(state: State, under_way: int | None, now: datetime) -> Iterator
 
 
 def _outputs_behind(state: State, under_way: int | None, now: datetime) -> Iterator[str]:
+    settings = state.workspace.settings
+    keys = {output.name: settings.output_key(output) for output in settings.outputs}
     for one in (one for one in state.outputs if one.run_id != under_way):
+        output, is_newest = f"The output {one.name}", state.edition and one.month == state.edition.month
         if one.status in ("failed", "unknown"):
-            yield f"The output {one.audience} is not up to date: {one.message} Run `casecast deliver`."
-        elif one.status == "held" and now - one.recorded_at > LONGEST_APPROVAL:
-            yield f"The output {one.audience} still waits for `casecast approve`."
+            yield f"{output} is not up to date for {one.month}: {one.message} Run `casecast deliver`."
+        elif one.status == "held":
+            if now - one.recorded_at > LONGEST_APPROVAL and (is_newest or one.version > 1):
+                yield f"{output} still waits for `casecast approve --month {one.month}`."
+        elif is_newest and one.settings_key != keys[one.name]:
+            yield f"{output} is not up to date with the settings. Run `casecast deliver`."
 
 
 def _unfinished(state: State, edition: Edition) -> Iterator[str]:
@@ -177,8 +192,11 @@ def _unfinished(state: State, edition: Edition) -> Iterator[str]:
         elif audience.name in untried:
             yield f"The bulletin for {audience.name} has not been mailed to all its recipients."
     for output in workspace.settings.outputs:
-        if output.name not in {one.audience for one in state.outputs}:
-            yield f"The output {output.name} has not had {edition.month}. `casecast deliver` sends it."
+        own = {
+            one.month: one.version == one.newest_version for one in state.outputs if one.name == output.name
+        }
+        if lacking := [month for month, current in ({edition.month: False} | own).items() if not current]:
+            yield f"The output {output.name} has not had {listed(lacking)} as issued. Run `casecast deliver`."
     published = workspace.published
     if not published.exists() or last_published_run(workspace.store) < edition.run:
         yield f"{published.name} lacks {edition.month}. `casecast publish` renews it."

@@ -12,7 +12,6 @@ from casecast.operations.holds import run_command
 from casecast.workspace import Workspace
 from forecasting.data.names import listed
 from forecasting.data.snapshot import Snapshot
-from warehouse.deliveries.ledger import Delivery
 from warehouse.results import fits
 
 
@@ -34,11 +33,16 @@ def status(workspace: Workspace) -> None:
         _show(
             state,
             "Deliveries",
-            _deliveries(state.deliveries),
+            _deliveries(state),
             ["Audience", "Recipient", "Version", "Status", "Note"],
         )
         if workspace.settings.outputs:
-            _show(state, "Outputs", _deliveries(state.outputs), ["Output", "To", "Version", "Status", "Note"])
+            _show(
+                state,
+                "Deliveries to outputs",
+                _outputs(state),
+                ["Output", "Month", "Version", "Status", "Note"],
+            )
     say("")
     if found := list(dict.fromkeys(concerns(state, datetime.now(UTC)))):
         for concern in found:
@@ -59,11 +63,18 @@ def _show_gaps(snapshot: Snapshot) -> None:
             say(f"{heading}: {listed(one.label for one in series)}")
 
 
-def _deliveries(deliveries: Sequence[Delivery]) -> pd.DataFrame:
+def _deliveries(state: State) -> pd.DataFrame:
     return pd.DataFrame(
         (d.audience, d.address, d.version, d.status, " ".join(filter(None, [d.message, d.reply])))
-        for d in deliveries
+        for d in state.deliveries
     )
+
+
+def _outputs(state: State) -> pd.DataFrame:
+    """Each one's latest, and any other that has not arrived."""
+    latest = {one.name: one for one in reversed(state.outputs)}
+    shown = (one for one in state.outputs if one.status != "sent" or one is latest[one.name])
+    return pd.DataFrame((one.name, str(one.month), one.version, one.status, one.message) for one in shown)
 
 
 def _show(state: State, title: str, rows: pd.DataFrame, header: Sequence[str]) -> None:

@@ -108,6 +108,8 @@ class Transfer:
         self.reasons |= summary.reasons
         if (taken := _taken(summary, len(batch))) is not None:
             self._note(after.where(taken, before["value"]), in_doubt=before["in_doubt"] & ~taken)
+            if len(zeros := after[taken & (after == 0)]):  # which a server may count, and yet drop
+                self._look_up(zeros)
         elif not self._look_up(batch) and not summary.reasons:
             # A server passes over what it has already, and by default over a zero.
             self._note(after.where(after != 0, before["value"]), in_doubt=after == 0)

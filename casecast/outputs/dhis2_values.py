@@ -29,36 +29,29 @@ class Addressing:
 
     @cached_property
     def units(self) -> dict[str, str]:
-        """Each region's code. DHIS2 adds a unit's value to those below it, so by default totals stay out."""
+        """Each region's code. DHIS2 adds a unit's value to those below it, so none holds another."""
         coded = {name: place.code for name, place in self._places.items() if place.code}
-        if not self.output.levels:
-            holds = self.hierarchy.places_within
-            coded = {name: code for name, code in coded.items() if len(holds([name]) & coded.keys()) == 1}
+        holds = self.hierarchy.places_within
+        coded = {name: code for name, code in coded.items() if len(holds([name]) & coded.keys()) == 1}
         if not coded:
             raise CommandError(
-                "No region to write to has a code. Check `levels`, and give codes in [regions]."
+                "No region to write to has a code. Set `columns.code` in the source, or `code` in [regions]."
             )
         if repeated := [code for code, times in Counter(coded.values()).items() if times > 1]:
-            raise CommandError(
-                f"Several regions have the code {listed(repeated)}. Choose one of the `levels`."
-            )
+            raise CommandError(f"Several regions have the code {listed(repeated)}. Name one level in `each`.")
         return coded
 
     def without_code(self, regions: Collection[str]) -> list[str]:
         """Those of them that are left out for the lack of one."""
         covered, totals = self.hierarchy.places_within(self.units), self.hierarchy.of("region")
-        wanted = (one for one in regions if one in self._places and (self.output.levels or one not in totals))
+        wanted = (one for one in regions if one in self._places and (self.output.each or one not in totals))
         return sorted(one for one in wanted if one not in covered and not is_unknown(one))
 
     def faults(self) -> Iterator[str]:
         """Of the settings. The rest can still be written."""
         for name in self.output.elements:
             if len(self.hierarchy.names("disease").find(name)) != 1:
-                yield f"{name!r} in `elements` is not one disease of the data."
-        levels = {fold(place.level) for place in self.hierarchy.places.values()}
-        yield from (
-            f"No place has the level {one!r}." for one in self.output.levels or () if fold(one) not in levels
-        )
+                yield f"{name!r} in `elements` is not one disease of the data, so it alone is left out."
 
     def values(self, tables: Tables) -> pd.Series:
         """By KEY. A forecast that the PDF withholds is left out, since a dashboard shows no caution."""
@@ -86,12 +79,13 @@ class Addressing:
 
     @cached_property
     def _places(self) -> dict[str, Place]:
-        levels = set(map(fold, self.output.levels or ()))
-        return {
-            name: one
-            for name, one in self.hierarchy.places.items()
-            if not levels or fold(one.level) in levels
-        }
+        places, each = self.hierarchy.places, self.output.each
+        if not (
+            chosen := {name: one for name, one in places.items() if not each or fold(one.level) == fold(each)}
+        ):
+            levels = listed(sorted({one.level for one in places.values()}))
+            raise CommandError(f"No place has the level {each!r} that `each` names. There are: {levels}.")
+        return chosen
 
     @property
     def _elements(self) -> pd.DataFrame:

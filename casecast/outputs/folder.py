@@ -16,13 +16,18 @@ from warehouse.publishing.export import MAIN_VIEWS, export_views
 from warehouse.results.editions import Edition
 
 OURS = ".casecast"  # lists the files that casecast wrote, and so may replace
-_TEXT = "disease", "region", "level", "reason", "status", "span", "caution"
+_OF_A_REGION = "code", "region_level", "parent"
+_TEXT = "disease", "region", *_OF_A_REGION, "level", "reason", "status", "span", "caution"
 _MONTHS = "origin", "month", "last_month"
 
 
 def write_tables(output: FolderOutput, workspace: Workspace, edition: Edition, tables: Tables) -> str:
+    places = workspace.snapshot_of(edition).hierarchy.places
+    listed = [(name, one.code, one.level, one.parent) for name, one in places.items()]
+    regions = pd.DataFrame(listed, columns=["region", *_OF_A_REGION], dtype="str")
     with _swapping_in(output, workspace) as draft:
         for name, rows in tables.items():
+            rows = rows.astype({"region": "str"}).merge(regions, "left")
             rows = rows.assign(origin=edition.month, version=edition.version)
             _typed(rows).to_parquet(draft(name), index=False)
     return f"{len(tables)} tables are up to date in {_folder(output, workspace)}"
@@ -42,11 +47,25 @@ def try_out(output: FolderOutput, workspace: Workspace) -> str:
 
 
 def _folder(output: FolderOutput, workspace: Workspace) -> Path:
-    folder = workspace.folder / Path(output.path).expanduser()
+    folder = _resolved(output, workspace)
+    for other in (
+        one for one in workspace.settings.outputs if isinstance(one, FolderOutput) and one != output
+    ):
+        theirs = _resolved(other, workspace)
+        if folder == theirs or (output.internal and not other.internal and folder.is_relative_to(theirs)):
+            raise CommandError(
+                f"The readers of the output {other.name} could open {folder}. Choose another `path`."
+            )
+    if folder.is_file() or folder.is_relative_to(workspace.private.resolve()):
+        raise CommandError(f"{folder} is a file, or part of the store. Choose another `path`.")
     # A missing parent is more likely a slip, or a share that is not mounted, than a wish for one.
     if not folder.parent.is_dir():
         raise CommandError(f"The folder {folder.parent} does not exist. Make or mount it, or correct `path`.")
     return folder
+
+
+def _resolved(output: FolderOutput, workspace: Workspace) -> Path:
+    return (workspace.folder / Path(output.path).expanduser()).resolve()
 
 
 def _files(output: FolderOutput) -> list[str]:

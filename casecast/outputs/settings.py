@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from os.path import normpath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, field_validator, model_validator
 
-from etl.services.service import BaseUrl, KeyVariable, Some, is_uid
+from etl.services.service import BaseUrl, KeyVariable, is_uid
 from forecasting.data.interpretation import Name, Section
 from reports.settings import Line
 
@@ -43,7 +42,7 @@ class Dhis2Output(Section):
     base_url: BaseUrl
     key_env: KeyVariable = "CASECAST_DHIS2_TOKEN"
     elements: dict[Name, Elements] = Field(min_length=1)  # by disease
-    levels: Some[Name] | None = None  # of place; by default the smallest that have a code
+    each: Name | None = None  # a level of place; by default the smallest places that have a code
     codes: Literal["uid", "code"] | None = (
         None  # what the regions' codes are in DHIS2; by default as they look
     )
@@ -62,6 +61,13 @@ class FolderOutput(Section):
     name: Line = "folder"
     internal: bool = False
     path: str = Field(min_length=1)
+
+    @field_validator("path")
+    @classmethod
+    def _not_of_windows(cls, path: str) -> str:
+        if "\\" in path:
+            raise ValueError("give the folder as this machine has it mounted, such as /mnt/share/casecast")
+        return path
 
 
 Output = Dhis2Output | FolderOutput
@@ -84,8 +90,6 @@ class OutputSections(BaseModel):
         servers = [one for one in outputs if isinstance(one, Dhis2Output)]
         if name := _repeated(one.name.casefold() for one in outputs):
             raise ValueError(f"two are named {name!r}; give each a `name` of its own")
-        if path := _repeated(normpath(one.path) for one in outputs if isinstance(one, FolderOutput)):
-            raise ValueError(f"two write to the folder {path!r}")
         if element := _repeated(f"{own} of {one.server}" for one in servers for own in one.written):
             raise ValueError(f"the data element {element} is named twice")
         return outputs

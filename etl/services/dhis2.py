@@ -293,6 +293,8 @@ class _Client(Client):
 
 def signed_in(base_url: str, key_env: str) -> Client:
     advice = {401: f"Tokens expire, by default after 30 days. Put a new one in {key_env}."}
+    if base_url.rstrip("/").endswith("/api"):
+        advice[404] = "Leave /api out of base_url."
     return _Client(base_url, None, read_key(key_env), "ApiToken", advice=advice)
 
 

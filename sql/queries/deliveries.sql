@@ -142,10 +142,13 @@ where month = $month
 order by audience, address, version
 
 -- name: output_deliveries
-select version, audience, channel, status, message, null as reply, recorded_at, run_id
-from deliveries
-where month = $month and version = $version and channel <> 'mail'
-order by event_id
+-- For each output and each month since $since that it has met: its last event, at the newest version or before.
+select audience, origin, version, newest, channel, status, message, settings_key, recorded_at, run_id
+from history.delivery_events
+inner join (select origin, max(version) as newest from history.issues group by origin) as issues using (origin)
+where origin >= $since and channel <> 'mail'
+qualify event_id = max(event_id) over (partition by audience, origin)
+order by audience, origin desc
 
 -- name: record_bulletin
 insert into history.bulletins
@@ -157,7 +160,7 @@ where not exists (
 
 -- name: record_delivery
 insert into history.delivery_events
-select coalesce(max(event_id), 0) + 1, $run_id, $origin, $version, $audience, $recipient_id, $status, $message, now(), $channel
+select coalesce(max(event_id), 0) + 1, $run_id, $origin, $version, $audience, $recipient_id, $status, $message, now(), $channel, $settings_key
 from history.delivery_events
 returning event_id
 

@@ -194,7 +194,7 @@ def test_a_backtest_a_held_month_and_one_that_awaits_approval_send_nothing(casec
     folder = workspace(tmp_path, settings)
     casecast("backtest", "--origins", "2023-11:2023-12", "-w", folder)
     assert "has not been issued" in casecast("deliver", "-w", folder).out
-    assert "held until" in casecast("run", "-w", folder).out
+    assert "dhis2: held" in casecast("run", "-w", folder).out
     assert (dhis2.imports, (folder / "share").exists()) == ([], False)
     assert {status for *_, status in ledger(folder)} == {"held"}
 
@@ -215,7 +215,10 @@ def test_a_failed_output_stops_no_mail_and_no_other_output_and_is_retried(caseca
     assert "Output dhis2 failed" in casecast("run", "-w", folder, code=1).err
     assert sorted(inbox.recipients) == sorted(TEAM)
     assert ledger(folder) == [("2023-12", 1, "dhis2", "failed"), ("2023-12", 1, "folder", "sent")]
-    assert "The output dhis2 is not up to date: 127.0.0.1" in casecast("status", "-w", folder, code=1).err
+    assert (
+        "The output dhis2 is not up to date for 2023-12: 127.0.0.1"
+        in casecast("status", "-w", folder, code=1).err
+    )
 
     dhis2.down = False
     casecast("run", "-w", folder)
@@ -257,8 +260,9 @@ def test_refused_values_are_told_whatever_the_status_code(casecast, any_dhis2, r
     assert all(times == 1 for key, times in any_dhis2.received.items() if key[1] == UNITS["North"])
 
 
-@pytest.mark.parametrize("readable", [True, False])
-def test_a_zero_that_the_server_drops_is_no_success(casecast, dhis2, ready, readable):
+@pytest.mark.parametrize(("newer", "readable"), [(False, True), (False, False), (True, True)])
+def test_a_zero_that_the_server_drops_is_no_success(casecast, dhis2, ready, newer, readable):
+    dhis2.newer = newer
     folder = ready(output_settings(dhis2.url, BOTH, "internal = true"))
     dhis2.stores_zeros, dhis2.readable = False, readable
     for _ in range(2):
@@ -282,6 +286,39 @@ def test_the_correction_of_an_earlier_month_goes_out_once_it_is_approved(casecas
     assert dhis2.values == issued(folder, "2023-12") | issued(folder, "2024-01") != before
 
 
+def test_a_month_that_did_not_arrive_is_followed_until_it_has(casecast, dhis2, tmp_path):
+    settings, dhis2.down = output_settings(dhis2.url), True
+    casecast("run", "-w", workspace(tmp_path, settings), code=1)
+    dhis2.down, dhis2.closed = False, {"202312"}
+    folder = workspace(tmp_path, settings, cases("2024-01"))
+    assert "failed for 2023-12: 2 value(s)" in casecast("run", "-w", folder).err
+    assert "not up to date for 2023-12" in casecast("status", "-w", folder, code=1).err
+
+    dhis2.closed = set()
+    casecast("run", "-w", folder)
+    assert dhis2.values == issued(folder, "2023-12") | issued(folder, "2024-01")
+    assert "All is well" in casecast("status", "-w", folder).out
+
+
+@pytest.mark.parametrize("change", [FOLDER, FOLDER.replace("share", "other") + "internal = true"])
+def test_status_notices_that_an_output_s_settings_have_changed(casecast, ready, change):
+    casecast("deliver", "-w", ready(FOLDER + "internal = true"))
+    assert "not up to date with the settings" in casecast("status", "-w", ready(change), code=1).err
+    casecast("deliver", "-w", ready(change))
+    casecast("status", "-w", ready(change))
+
+
+@pytest.mark.parametrize("path", ["{}/share", "share/inner", "link"])
+def test_unmasked_files_never_land_in_a_masked_output_s_folder(casecast, ready, tmp_path, path):
+    casecast("deliver", "-w", folder := ready(FOLDER))
+    (folder / "link").symlink_to(folder / "share")
+    internal = FOLDER.replace("share", path.format(folder)) + 'name = "inside"\ninternal = true'
+    assert "could open" in casecast("deliver", "-w", ready(FOLDER + internal), code=1).err
+    assert not list(folder.rglob("cases.parquet"))
+    rows = pd.read_parquet(folder / "share/this_month.parquet").query("region == 'North'")
+    assert set(zip(rows["code"], rows["parent"], strict=True)) == {(UNITS["North"], "Coast")}
+
+
 def test_an_element_that_has_left_the_settings_is_not_touched(casecast, dhis2, ready):
     casecast("deliver", "-w", ready(output_settings(dhis2.url, BOTH)))
     values = dict(dhis2.values)
@@ -297,7 +334,7 @@ def test_a_parent_is_written_only_when_its_level_is_named(casecast, dhis2, tmp_p
     casecast(
         "deliver",
         "-w",
-        workspace(tmp_path, coded + output_settings(dhis2.url, lines='levels = ["Province"]')),
+        workspace(tmp_path, coded + output_settings(dhis2.url, lines='each = "Province"')),
     )
     assert {key[1] for key in dhis2.values} == {"C-1"}
     assert [one["orgUnitIdScheme"] for one in dhis2.imports if one["importStrategy"] == "DELETE"] == ["uid"]
@@ -333,7 +370,7 @@ READER = f'[[sources]]\nname = "hmis"\nservice = "dhis2"\nbase_url = "{URL}/othe
         (output_settings(URL, {"Dengue": DENGUE, "HIV": DENGUE}), "is named twice"),
         (output_settings(URL, {"Dengue": {"median": "DENGUE_MEDIAN"}}), "11 letters and digits"),
         (FOLDER + FOLDER, "two are named 'folder'"),
-        (FOLDER + FOLDER + 'name = "again"', "two write to the folder"),
+        (FOLDER.replace('"share"', r"'C:\Reports'"), "as this machine has it mounted"),
         (FOLDER.replace("folder", "ftp"), 'should be "dhis2" or "folder"'),
         (FOLDER + "internl = true", "did you mean internal?"),
     ],

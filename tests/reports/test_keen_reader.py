@@ -96,10 +96,10 @@ def kept(hiv, malaria, audiences=AUDIENCES):
 def outputs(tables, hierarchy):
     """The folder's tables, and what DHIS2 gets if every place has a code and is written to."""
     yield {name: rows.to_csv() for name, rows in tables.items()}
-    places = {name: replace(place, level="any", code=name) for name, place in hierarchy.places.items()}
+    places = {name: replace(place, code=name) for name, place in hierarchy.places.items()}
     elements = {"HIV": HIV, "All": DENGUE}
-    output = Dhis2Output(to="dhis2", base_url="http://127.0.0.1", elements=elements, levels=["any"])
-    values = Addressing(output, replace(hierarchy, places=places)).values(tables)
+    output = Dhis2Output(to="dhis2", base_url="http://127.0.0.1", elements=elements)
+    values = Addressing(output, replace(hierarchy, places=places, totals=())).values(tables)
     assert len(values)
     yield values.to_dict()
 

@@ -33,6 +33,7 @@ class Dhis2:
     imports: list = field(default_factory=list)  # the query of each
     unknown_units: set = field(default_factory=set)
     without_data_set: set = field(default_factory=set)  # elements, which newer versions refuse as a group
+    closed: set = field(default_factory=set)  # periods
     stores_zeros: bool = True
     readable: bool = True
     down: bool = False
@@ -71,8 +72,9 @@ class Dhis2:
                 status = "ERROR"
                 continue
             for index, key in group:
-                if lacking or key[1] in self.unknown_units:
+                if lacking or key[1] in self.unknown_units or key[2] in self.closed:
                     code = "E7633" if lacking else "E8107" if self.newer else "E7612"
+                    code = ("E8030" if self.newer else "E7644") if key[2] in self.closed else code
                     conflicts.append({"errorCode": code, "value": f"Refused: `{key[1]}`", "indexes": [index]})
                     counts["ignored"] += 1
                 else:
@@ -93,7 +95,9 @@ class Dhis2:
 
     def store(self, key, value, dry):
         before = self.values.get(key)
-        if (value == 0 and not self.stores_zeros) or (value == before and not self.newer):
+        if value == 0 and not self.stores_zeros:
+            return "updated" if self.newer else "ignored"
+        if value == before and not self.newer:
             return "ignored"
         if not dry:
             self.values.pop(key, None)

@@ -45,21 +45,6 @@ def of_month(store: Store, month: pd.Period) -> list[Delivery]:
         return [Delivery(*row) for row in rows.fetchall()]
 
 
-def of_outputs(store: Store, month: pd.Period, version: int) -> dict[str, Delivery]:
-    """By the output's name. In place of an address, each has its kind."""
-    with store.connect() as connection:
-        asked = {"month": month.start_time.date(), "version": version}
-        rows = connection.execute(query_text("output_deliveries"), asked).fetchall()
-    return {one.audience: one for one in (Delivery(*row) for row in rows)}
-
-
-def record_output(
-    store: Store, run_id: int, mailing: Mailing, channel: str, status: str, message: str | None
-) -> None:
-    with store.transaction() as connection:
-        add_event(connection, run_id, mailing, channel, status, message, channel)
-
-
 def last_mailed_month(store: Store) -> pd.Period | None:
     with store.connect() as connection:
         (month,) = connection.execute(query_text("last_mailed_month")).fetchall()[0]
@@ -95,10 +80,12 @@ def add_event(
     status: str,
     message: str | None,
     channel: str = "mail",
+    settings_key: str | None = None,
 ) -> int:
     event = {"run_id": run_id, "recipient_id": recipient_id, "status": status, "message": message}
     return connection.execute(
-        query_text("record_delivery"), mailing.key | event | {"channel": channel}
+        query_text("record_delivery"),
+        mailing.key | event | {"channel": channel, "settings_key": settings_key},
     ).fetchall()[0][0]
 
 

@@ -1,4 +1,5 @@
 alter table history.delivery_events add column channel varchar default 'mail';
+alter table history.delivery_events add column settings_key varchar;  -- a digest of an output's settings
 
 -- What each DHIS2 server holds of ours. It mirrors the server, so its rows are replaced.
 create table private.dhis2_values (
