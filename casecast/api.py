@@ -1,5 +1,6 @@
 """`casecast.forecast`: a first month's run on a pandas frame, without a workspace."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -80,12 +81,21 @@ def forecast(
         remedy = "Correct the frame, leave that month out, or pass accept=True."
         raise ValueError(" ".join([f"{snapshot.month} is in doubt.", *doubts, remedy]))
     with threadpool_limits(1):  # as in the command, so that the sums are the same
-        made = Forecasts(
-            snapshot, engine.forecast(snapshot, chosen, _Quietly(chosen.forecast.workers)), (*notes, *doubts)
-        )
+        result = engine.forecast(snapshot, chosen, _Quietly(chosen.forecast.workers))
+    failures = list(_failures(result.failures))
+    made = Forecasts(snapshot, result, (*failures, *notes, *doubts))
     if len(made.skipped) == len(snapshot.panel.series):
-        raise ValueError(f"No series could be forecast from {snapshot.month}. {made.skipped['message'][0]}")
+        why = " ".join(failures) or made.skipped["message"][0]
+        raise ValueError(f"No series could be forecast from {snapshot.month}. {why}")
+    for failure in failures:  # there is no view `model_fits` to find them in
+        warnings.warn(failure, RuntimeWarning, stacklevel=2)
     return made
+
+
+def _failures(fits: Sequence[Fit]) -> Iterator[str]:
+    for model in sorted({fit.model for fit in fits}):
+        own = [fit for fit in fits if fit.model == model]
+        yield f"{model} failed for {len(own):,} series, first for {own[0].series.label}: {own[0].message}"
 
 
 def _settings(given: Mapping[str, Any], horizon: int) -> FrameSettings:

@@ -82,6 +82,7 @@ class Observations:
     groups:     The cases, or else the population, by `age_group` and `sex` as in etl/groups.py, without
                 totals. Rows of one period and group add up.
     forecasts:  Someone else's: `location`, `target`, `origin`, `horizon` and a tuple of `quantiles`.
+    faults:     Why some files of forecasts were left out. Every other source is whole, or fails.
     notes:      Sentences for the operator. They are stored, so they hold no key, URL query or personal data.
     """
 
@@ -91,6 +92,7 @@ class Observations:
     finer: pd.DataFrame = field(default_factory=pd.DataFrame)
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     forecasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    faults: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     line_list: bool = False  # the cases were counted from one row each, so an absent period is a zero
     levels: tuple[str, ...] = ()  # of the cases' regions and of their parents, the nearest first

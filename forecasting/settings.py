@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.interpretation import Disruption
-from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, Model, PooledModel, Submitted
+from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, Model, PooledModel, Submitted, Unavailable
 from forecasting.models.registry import MODELS
 from forecasting.paths.seasons import SeasonStart
 
@@ -111,7 +111,7 @@ def _configure(name: str, options: dict[str, Any]) -> Model:
     if "from" in options:
         if "like" in options:
             raise ValueError(f"{where}: give `like` or `from`, not both")
-        return _imported(options["from"], f"{where}.from").from_options(own, f"{where}.")
+        return _imported(options["from"], own, where)
     if not isinstance(like, str) or like not in MODELS:
         raise ValueError(
             f"{where}: there is no model {like!r}; give `like` and a model's name, or `from` and a class"
@@ -119,17 +119,19 @@ def _configure(name: str, options: dict[str, Any]) -> Model:
     return MODELS[like].with_options(own, f"{where}.")
 
 
-def _imported(path: object, where: str) -> type[Model]:
+def _imported(path: object, options: dict[str, Any], where: str) -> Model:
     if not isinstance(path, str) or not re.fullmatch(r"[\w.]+:\w+", path):
-        raise ValueError(f'{where}: name the class as in "package.module:Class"')
+        raise ValueError(f'{where}.from: name the class as in "package.module:Class"')
     try:
         found = resolve_name(path)
-    except Exception as error:  # importing runs the package's own code
-        raise ValueError(
-            f"{where}: {path} cannot be imported by {sys.executable} ({type(error).__name__}: {error})"
-        ) from None
+    except (Exception, SystemExit) as error:  # like any model's failure, this must not stop the month
+        return Unavailable(
+            reason=f"{path} cannot be imported by {sys.executable} ({type(error).__name__}: {error})"
+        )
     if not (isinstance(found, type) and issubclass(found, LocalModel | PooledModel)) or isabstract(found):
         raise ValueError(
-            f"{where}: {path} should be a LocalModel or PooledModel of casecast.models, with `predict`"
+            f"{where}.from: {path} should be a LocalModel or PooledModel of casecast.models, with `predict`"
         )
-    return found
+    if found.__init__ is not Model.__init__:
+        raise ValueError(f"{where}.from: {path} should declare its settings as fields, and have no __init__")
+    return found.from_options(options, f"{where}.")

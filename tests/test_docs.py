@@ -3,11 +3,9 @@
 import ast
 import re
 import shlex
-import sys
 import tomllib
 from pathlib import Path
 from pkgutil import resolve_name
-from types import ModuleType
 from typing import get_args
 
 import pandas as pd
@@ -71,10 +69,7 @@ def keys(section):
 
 
 @every_page
-def test_settings_are_valid(page, monkeypatch):
-    if page.name == "extending.md":
-        monkeypatch.setitem(sys.modules, "my_models", package := ModuleType("my_models"))
-        exec(*blocks(read(page), "python"), vars(package))
+def test_settings_are_valid(page):
     for block in blocks(read(page), "toml"):
         Settings.model_validate(tomllib.loads(block))
 

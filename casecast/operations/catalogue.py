@@ -4,7 +4,7 @@ import json
 
 from casecast.console import fail, say, show_table
 from casecast.errors import CommandError, UsageError
-from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, PooledModel
+from forecasting.models.base import BASELINE, ENSEMBLE, LocalModel, PooledModel, Unavailable
 from forecasting.settings import ForecastSections
 
 ENSEMBLE_SUMMARY = "The members, weighted and calibrated by their past errors."
@@ -55,6 +55,8 @@ def _require(settings: ForecastSections, name: str) -> None:
         settings.check_model_names((name,), "models")
     except ValueError as error:
         raise UsageError(str(error)) from None
+    if isinstance(model := settings.catalogue.get(name), Unavailable):
+        raise UsageError(f"models.{name}.from: {model.reason}")
 
 
 def _show_options(options: dict[str, object], prefix: str = "") -> None:

@@ -21,6 +21,7 @@ from etl.load.reading import Reading
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.names import listed
 from forecasting.data.panel import Series
+from forecasting.models.base import Unavailable
 from reports.errors import ReportError
 from reports.settings import BulletinSettings
 from warehouse.archive.datasets import CASES, DRIVERS, JUDGEMENTS, PLACES, POPULATION, Stored, rows_like
@@ -37,6 +38,10 @@ def check(workspace: Workspace) -> None:
     require_whole_store(workspace)
     say(f"{SETTINGS_FILE} is valid. A run would load:")
     problems = preview(workspace)
+    for name, model in workspace.settings.catalogue.items():
+        if isinstance(model, Unavailable):
+            fail(f"models.{name}.from: {model.reason}")
+            problems += 1
     for verdict in check_fonts, check_mail:
         try:
             say(verdict(workspace))

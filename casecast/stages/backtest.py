@@ -58,14 +58,7 @@ def _show_scores(workspace: Workspace, origins: list[pd.Period]) -> None:
     if scores.empty:
         return
     show_table(
-        [
-            "model",
-            "forecasts scored",
-            "log WIS / seasonal naive",
-            "/ ensemble",
-            "in 80% range",
-            "in 95% range",
-        ],
+        ["model", "forecasts", "log WIS / naive", "/ ensemble", "in 80%", "in 95%"],
         (
             [
                 model,

@@ -83,6 +83,12 @@ def _compute(run: Run, engine: Engine, *, stands: bool, correct: bool) -> int:
     # A month's revisions leave the past origins as they were forecast. A correction starts afresh.
     refreshed = set(snapshot.panel.months if correct else [] if stands else [snapshot.month])
     new = engine.compute([*record, snapshot.month], refreshed)
+    left_out = {(key.model, key.series.disease) for key in engine.left_out if key.origin == snapshot.month}
+    for model, disease in sorted(left_out):
+        warn(
+            f"The forecasts of {disease} from {model} mostly lie outside the other members' 98% ranges, "
+            "so they stay out of this month's ensemble. Ask whether they are cases a month."
+        )
     store_past_nowcasts(run, engine.planner, record, refreshed)
     return new
 

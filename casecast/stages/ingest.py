@@ -36,6 +36,8 @@ def ingest(run: Run, source: str | None = None) -> None:
                     _show_news(reading, told.get(reading.load.source, "").splitlines())
                 elif source or reading.load.kind == "cases":
                     run.problem(failure(reading), told=reading.load.kind == "cases")  # by the review
+                elif reading.load.kind == "forecasts":
+                    warn(f"{failure(reading)} Mended after the month is issued, they count as late.")
                 else:
                     warn(f"{failure(reading)} The run goes on with its earlier values.")
     with workspace.store.kept_open():
@@ -52,6 +54,8 @@ def loader(workspace: Workspace, *, read_only: bool = False) -> Loader:
 
 
 def failure(reading: Reading) -> str:
+    if reading.load.kind == "forecasts":
+        return f"Forecasts of the source {reading.load.source!r} were not loaded: {reading.load.message}"
     return f"Nothing was loaded from the source {reading.load.source!r}: {reading.load.message}"
 
 

@@ -21,6 +21,6 @@ class FileSource(FileSettings):
 
 class ForecastSource(ForecastFileSettings):
     def fetch(self, context: Context) -> Observations:
-        from etl.files.model_output import read_model_output
+        from etl.files.forecast_files import read_forecast_files
 
-        return read_model_output(self, context.folder)
+        return read_forecast_files(self, context.folder)

@@ -137,7 +137,7 @@ class Loader:
     def _forecasts(self, source: ForecastSource) -> Intake:
         self.doing = f"Reading the source {source.name!r}"
         found = read_forecasts(source, self._context(source), self.store, self.archive, self._first)
-        return self._intake(datetime.now(UTC), [found], Consequences())
+        return self._intake(datetime.now(UTC), found, Consequences())
 
     def _drivers(self, source: Source) -> Intake:
         found = self._read(source)

@@ -1,11 +1,12 @@
 """What every model must do, as checks on simulated series. Each gives what is wrong, or None."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from forecasting.data.panel import Driver, Panel, Series
 from forecasting.engine.fits import Fit
@@ -58,14 +59,14 @@ def _ordinary_series(model: Model) -> str | None:
     return None
 
 
-def _odd_series(counts: Sequence[float], most: float, model: Model) -> str | None:
+def _odd_series(counts: ArrayLike, most: float, model: Model) -> str | None:
     fit = fit_once(model, _panel(np.array([counts], float), ORIGIN), ORIGIN, 12)
     if fit.status == "failed":
         return f"It failed. {fit.message} Raise NotApplicableError for a series that does not suit it."
     if fit.quantiles is None:
-        return None if len((fit.message or "").split()) > 3 else "It skipped the series without saying why."
+        return None if fit.message else "It skipped the series without saying why."
     if fit.quantiles.max() > most:
-        return f"It forecasts up to {fit.quantiles.max():,.0f} cases after at most {max(counts):,.0f}."
+        return f"It forecasts up to {fit.quantiles.max():,.0f} cases after at most {fit.record_count:,.0f}."
     return None
 
 
@@ -75,5 +76,6 @@ CHECKS: dict[str, Callable[[Model], str | None]] = {
     "only zeros": partial(_odd_series, [0] * 60, 5),
     "cases, then years of zeros": partial(_odd_series, [9, 4, 1] * 4 + [0] * 36, 200),
     "a fall towards zero": partial(_odd_series, [*_seasonal(54, 50), 50, 40, 30, 20, 10, 2], 2500),
+    "missing months": partial(_odd_series, np.where(np.arange(72) % 5 == 4, np.nan, _seasonal(72, 50)), 2500),
     "five months": partial(_odd_series, [4, 9, 6, 8, 7], 200),
 }

@@ -15,7 +15,7 @@ from forecasting.engine.origins import evidence_origins
 from forecasting.engine.planning import Planner, Submissions, is_due, learnt_from
 from forecasting.engine.tasks import Task, as_jobs, run_job, search_month
 from forecasting.ensemble.combine import combine
-from forecasting.ensemble.members import MemberForecast
+from forecasting.ensemble.members import MemberForecast, out_of_scale
 from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.update import updated
 from forecasting.paths.drawing import Paths
@@ -32,13 +32,16 @@ Made = TypeVar("Made")
 class Forecast:
     fits: dict[Series, Fit]  # the ensemble's, with their quantiles and contributions
     paths: Paths | None  # None if no series could be forecast
+    failures: list[Fit]  # the members' from the month
 
 
 def forecast(snapshot: Snapshot, settings: ForecastSections, workshop: "Workshop | None" = None) -> Forecast:
     """The ensemble's forecast from the snapshot's month, made in memory."""
     engine = Engine(settings, snapshot, cache := MemoryCache(), workshop)
     engine.compute([snapshot.month], only=[ENSEMBLE])
-    return Forecast({fit.series: fit for fit, _ in cache.fits if fit.model == ENSEMBLE}, engine.paths)
+    fits = [fit for fit, _ in cache.fits if fit.origin == snapshot.month]
+    failures = [fit for fit in fits if fit.status == "failed" and fit.model != ENSEMBLE]
+    return Forecast({fit.series: fit for fit in fits if fit.model == ENSEMBLE}, engine.paths, failures)
 
 
 class Workshop:
@@ -63,6 +66,7 @@ class Engine:
         self.planner = Planner(settings, snapshot, submissions)
         self.cache, self.workshop = cache, workshop or Workshop()
         self.paths: Paths | None = None  # of the snapshot's month, once its ensemble has been made
+        self.left_out: set[FitKey] = set()  # others' forecasts that were out of scale for their ensemble
 
     def compute(
         self,
@@ -151,12 +155,16 @@ class Engine:
         made = {key: fit.id for key, fit in members.items() if fit.status == "ok"}
         submitted = {key: found for key in made if (found := self.planner.submission(key))}
         own = self.cache.forecasts({key: made[key] for key in made if key not in submitted}, explained=origin)
-        covered = {(key.origin, key.series) for key in own} if submitted else ()
-        return own | {
-            key: MemberForecast(found.quantiles, {})
-            for key, found in submitted.items()
-            if (key.origin, key.series) in covered
-        }
+        if not submitted:
+            return own
+        theirs = {key: MemberForecast(found.quantiles, {}) for key, found in submitted.items()}
+        ours = {key: one for key, one in own.items() if key.origin == origin}
+        covered = {key.series for key in ours}
+        now = {key: one for key, one in theirs.items() if key.origin == origin and key.series in covered}
+        self.left_out |= (left_out := out_of_scale(now, ours))
+        # Earlier ones stay in whatever their scale, since they are evidence against the source.
+        kept = now.keys() - left_out
+        return own | {key: one for key, one in theirs.items() if key.origin < origin or key in kept}
 
     def _save(self, made: list[tuple[Fit, Stamp]], stored: StoredFits) -> int:
         made = [pair for pair in made if not _repeats_failure(*pair, stored)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from traceback import extract_tb
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -79,11 +81,13 @@ class Fit:
         least = counts[..., [MEDIAN]] + LEAST_DEVIATION * NORMAL
         return np.where(NORMAL > 0, np.maximum(counts, least), counts)
 
-    def finish(self, result: Prediction | Exception, horizon: int) -> Self:
+    def finish(self, result: Prediction | BaseException, horizon: int) -> Self:
         if isinstance(result, NotApplicableError):
             return replace(self, status="skipped", message=str(result))
-        if isinstance(result, Exception):
-            return replace(self, status="failed", message=f"{type(result).__name__}: {result}")
+        if isinstance(result, BaseException):
+            return replace(
+                self, status="failed", message=f"{type(result).__name__}: {result}{_line_of(result)}"
+            )
         if not isinstance(result, Prediction):
             return replace(
                 self, status="failed", message=f"It gave a {type(result).__name__}, not a Prediction."
@@ -105,3 +109,11 @@ class Fit:
             contributions={name: values[ahead] for name, values in result.contributions.items()},
             diagnostics=result.diagnostics,
         )
+
+
+def _line_of(error: BaseException) -> str:
+    """Where it arose in a model of another package, for its author. Empty for one of ours."""
+    frames = ((Path(one.filename), one.lineno) for one in extract_tb(error.__traceback__))
+    engine = Path(__file__).parent
+    file, line = next((frame for frame in frames if frame[0].parent != engine), (engine, 0))
+    return "" if file.is_relative_to(engine.parent) else f" ({file.name}, line {line})"

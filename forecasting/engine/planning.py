@@ -139,7 +139,8 @@ class Planner:
         """Without the data's key, the origin needs no nowcast."""
         identity = self.identities.of(key.model, key.series, known.panel_key)
         if found := self.submission(key):
-            identity = identity._replace(revision=hashlib.sha256(found.quantiles.tobytes()).hexdigest()[:16])
+            content = found.quantiles.tobytes() + bytes([found.in_time])
+            identity = identity._replace(revision=hashlib.sha256(content).hexdigest()[:16])
         return Stamp(identity, self._data_key(key.origin) if with_data else "")
 
     def _reported(self, origin: pd.Period) -> Panel:

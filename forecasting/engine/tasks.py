@@ -57,7 +57,7 @@ class LocalTask:
             if type(self.model).search is not LocalModel.search:
                 fit = self._with_choice(fit, known, history, choices)
             prediction = self.model.predict(history, fit.months_late + self.horizon, fit.choice)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return fit.finish(error, self.horizon)
         return fit.finish(prediction, self.horizon)
 
@@ -83,12 +83,12 @@ class PooledTask:
 
     def run(self) -> list[Fit]:
         known = cut(self.panel, self.origin)
-        results: list[Prediction | Exception]
+        results: list[Prediction | BaseException]
         try:
             results = list(self.model.predict(known, int(known.months_late.max()) + self.horizon))
             if len(results) != len(known.series):
                 raise ValueError(f"It gave {len(results)} result(s) for {len(known.series)} series.")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             results = [error] * len(known.series)
         return [
             Fit.begin(self.name, known, row).finish(result, self.horizon)
@@ -111,7 +111,7 @@ class SubmittedTask:
         known = cut(self.panel, self.origin)
         rows = (row for row, series in enumerate(known.series) if series in self.forecasts)
         return [
-            replace(fit, status="ok", quantiles=found.quantiles)
+            replace(fit, status="ok", quantiles=found.quantiles, diagnostics={"came_late": not found.in_time})
             if (found := self.forecasts[fit.series])
             else replace(fit, message="The source has no forecast of this series from this origin.")
             for fit in (Fit.begin(self.name, known, row) for row in rows)

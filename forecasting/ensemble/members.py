@@ -1,14 +1,15 @@
 """The members' stored forecasts, lined up as arrays."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from forecasting.data.panel import Panel
+from forecasting.data.panel import Panel, Series
 from forecasting.engine.fits import FitKey
-from forecasting.quantiles import LEVELS
+from forecasting.quantiles import LEVELS, MEDIAN
 
 FEWEST_CASES = 5  # where fewer are forecast, ties hide how far off a forecast was
 
@@ -26,6 +27,25 @@ class Evidence:
 
     quantiles: np.ndarray  # origin, series, horizon, member, level
     observed: np.ndarray  # origin, series, horizon
+
+
+def out_of_scale(
+    submitted: Mapping[FitKey, MemberForecast], own: Mapping[FitKey, MemberForecast]
+) -> set[FitKey]:
+    """Those of a source and disease whose medians mostly lie outside every range of our own members.
+
+    That is the mark of a wrong unit, such as rates or logarithms, which past errors cannot foresee.
+    """
+    ranges: dict[Series, list[np.ndarray]] = defaultdict(list)
+    for key, forecast in own.items():
+        ranges[key.series].append(forecast.quantiles)
+    outside: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    for key, forecast in submitted.items():
+        medians, ours = forecast.quantiles[:, MEDIAN], np.hstack(ranges[key.series]).round()
+        beyond = (medians.round() < ours.min(axis=1)) | (medians.round() > ours.max(axis=1))
+        outside[key.model, key.series.disease] += beyond[np.isfinite(medians)].tolist()
+    wrong = {group for group, marks in outside.items() if np.mean(marks) > 0.5}
+    return {key for key in submitted if (key.model, key.series.disease) in wrong}
 
 
 def line_up(

@@ -142,6 +142,19 @@ class LocalModel(Model):
     def predict(self, history: History, steps: int, choice: Details) -> Prediction: ...
 
 
+class Unavailable(LocalModel):
+    """A model of another package, which cannot be imported."""
+
+    reason: str
+
+    @property
+    def is_quick(self) -> bool:
+        return True
+
+    def predict(self, history: History, steps: int, choice: Details) -> Prediction:
+        raise ImportError(self.reason)
+
+
 class PooledModel(Model):
     """One model of all series."""
 

@@ -7,6 +7,7 @@ with paired as (
         max(log_wis) filter (model = 'seasonal_naive') over target as baseline,
         max(log_wis) filter (model = 'ensemble') over target as ensemble
     from forecast_errors
+    where fit_id not in (select fit_id from model_fits where came_late)
     window target as (partition by region, disease, origin, horizon)
 )
 

@@ -196,7 +196,8 @@ order by model
 
 -- name: explain_forecasts
 select
-    model, origin, horizon, month, median, lower50, upper50, lower80, upper80, lower95, upper95,
+    history.ranked_as(model, fit_id) as model,
+    origin, horizon, month, median, lower50, upper50, lower80, upper80, lower95, upper95,
     quantiles, version, observed, wis, log_wis, in80, in95
 from forecast_versions
 left join (

@@ -51,7 +51,7 @@ order by region, disease, model, origin
 
 -- name: backtest_summary
 with scored as (
-    select region, disease, model, origin, horizon, log_wis, in80, in95
+    select region, disease, history.ranked_as(model, fit_id) as model, origin, horizon, log_wis, in80, in95
     from forecast_errors
     where origin in (select unnest($origins))
 ),

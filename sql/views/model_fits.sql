@@ -17,7 +17,8 @@ select
     diagnostics,
     outdated,
     revision,
-    load_id
+    load_id,
+    coalesce((diagnostics ->> 'came_late')::boolean, false) as came_late
 from history.fits_at(history.load_at('infinity'), (select max(run_id) from history.runs))
 inner join history.model_settings using (settings_key);
 
@@ -32,4 +33,9 @@ comment on column model_fits.choice is
     'What the search chose, as JSON: orders, features, hyperparameters; for the ensemble, its weights by horizon.';
 comment on column model_fits.diagnostics is 'Tests and information criteria of the fit, as JSON.';
 comment on column model_fits.revision is 'A digest of the model''s code; NULL for fits made by casecast 0.1.';
+comment on column model_fits.came_late is 'True for someone else''s forecast that was loaded after its run day, and so may have seen its outcome.';
 comment on column model_fits.load_id is 'The last load that the fit could see.';
+
+-- In a ranking, forecasts that came late stand apart from those of the same source that came in time.
+create or replace macro history.ranked_as(model, fit) as
+model || if(fit in (select fit_id from history.fits where (diagnostics ->> 'came_late') = 'true'), ' (late)', '');

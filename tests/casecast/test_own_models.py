@@ -77,7 +77,7 @@ def test_a_change_to_any_of_its_files_refits_it_and_the_ensemble(casecast, insta
 def test_the_example_keeps_the_contract(casecast, install, tmp_path):
     install()
     folder = make_workspace(tmp_path / "w", settings=OWN)
-    assert casecast("models", "mine", "--test", "-w", folder).out.count("Passed") == 6
+    assert casecast("models", "mine", "--test", "-w", folder).out.count("Passed") == 7
 
 
 @pytest.mark.parametrize(
@@ -87,6 +87,11 @@ def test_the_example_keeps_the_contract(casecast, install, tmp_path):
         (RETURN.replace("medians[:, None]", "medians[:, None] + np.random.rand() / 9"), "Seed its random"),
         ("return Prediction(medians)", "steps by 23 levels"),
         ("return medians", "not a Prediction"),
+        ("raise SystemExit('too short')", "SystemExit: too short (__init__.py, line 19)"),
+        (
+            RETURN.replace("medians[:, None]", "np.log1p(history.cases[-3]) + 0 * medians[:, None]"),
+            "missing months. It failed",
+        ),
         (RETURN.replace("medians[:, None]", "medians[:2, None]"), "gave 2 of"),
         (RETURN.replace("))", "), {'fit': object()})"), "Error"),
         (RETURN.replace("))", "), contributions={'trend': medians})"), "need a `baseline`"),
@@ -126,7 +131,29 @@ def test_a_pooled_model_must_answer_for_every_series(casecast, install, tmp_path
 )
 def test_a_wrong_entry_is_named(casecast, install, tmp_path, settings, said):
     install()
-    assert said in casecast("models", "-w", make_workspace(tmp_path / "w", settings=settings), code=2).err
+    assert (
+        said
+        in casecast("models", "mine", "-w", make_workspace(tmp_path / "w", settings=settings), code=2).err
+    )
+
+
+def test_a_package_that_is_gone_fails_its_fits_and_check_but_not_the_month(casecast, run_forecast, tmp_path):
+    folder = make_workspace(tmp_path / "w", forecast=members("random_walk", "mine"), settings=OWN)
+    assert "No module named 'my_models'" in casecast("check", "-w", folder, code=1).err
+    outcome = run_forecast(folder)
+    assert "Issued 2023-12" in outcome.out
+    assert "mine failed 1 time(s)" in outcome.err
+
+
+def test_the_python_function_warns_of_a_member_that_fails(install):
+    install(EXAMPLE.replace(RETURN, "return 1 / 0"))
+    cases, own = case_table(seasonal_counts()), {"mine": {"from": "my_models:RecentYears"}}
+    with pytest.warns(RuntimeWarning, match="mine failed for 1 series.*ZeroDivisionError"):
+        library.forecast(
+            cases, settings={"forecast": {"models": ["mine", "random_walk"], "workers": 1}, "models": own}
+        )
+    with pytest.raises(ValueError, match="ZeroDivisionError"):
+        library.forecast(cases, settings={"forecast": {"models": ["mine"], "workers": 1}, "models": own})
 
 
 def test_it_serves_the_python_function_too(install):

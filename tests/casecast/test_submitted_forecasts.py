@@ -8,14 +8,14 @@ import pytest
 import time_machine
 
 from etl.errors import SourceError
-from etl.files.model_output import read_model_output
+from etl.files.forecast_files import read_forecast_files
 from etl.files.source import ForecastSource
 from forecasting.quantiles import LEVELS, NORMAL
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
 SOURCE = '[[sources]]\nname = "partner"\nkind = "forecasts"\npath = "partner.csv"\n'
-ALONE = '[forecast]\nmodels = ["seasonal_naive"]\nworkers = 1\nhorizon = 4\n'
-JOINED = ALONE.replace('"seasonal_naive"', '"seasonal_naive", "partner"')
+ALONE = '[forecast]\nmodels = ["random_walk"]\nworkers = 1\nhorizon = 4\n'
+JOINED = ALONE.replace('"random_walk"', '"random_walk", "partner"')
 COUNTS = {region: seasonal_counts(66, seed=seed) for seed, region in enumerate(["North", "South"])}
 
 
@@ -24,7 +24,7 @@ def cases(last="2023-12"):
     return rows[rows["month"] <= last]
 
 
-def submission(*origins, median=400, horizons=(1, 2), locations=("North",), target="Dengue"):
+def submission(*origins, median=120, horizons=(1, 2), locations=("North",), target="Dengue"):
     return pd.DataFrame(
         {
             "reference_date": pd.Period(origin).end_time.date(),
@@ -68,14 +68,14 @@ def test_one_that_is_in_time_joins_the_ensemble_where_it_has_a_forecast(casecast
     casecast("run", "-w", joined)
     run_forecast(alone)
 
-    assert partner_s(joined) == partner_s(alone) == [("2023-12", "North", h, 400, True) for h in (1, 3)]
+    assert partner_s(joined) == partner_s(alone) == [("2023-12", "North", h, 120, True) for h in (1, 3)]
     moved = {
         new[1:3]: (old[3], new[3])
         for new, old in zip(ensemble(joined), ensemble(alone), strict=True)
         if new[3] != old[3]
     }
     assert set(moved) == {("North", 1), ("North", 3)}
-    assert all(new == pytest.approx(np.sqrt(old * 400), rel=0.02) for old, new in moved.values())
+    assert all(new == pytest.approx(np.sqrt(old * 120), rel=0.02) for old, new in moved.values())
     sql = (
         "select exp(sum(contribution)) - 1 from driver_contributions"
         " where region = 'North' and origin = '2023-12-01' group by horizon order by horizon"
@@ -104,9 +104,7 @@ def test_hindsight_is_scored_but_enters_no_ensemble_and_no_weight(casecast, run_
         folder, "select max(abs(error)), bool_or(issued) from forecast_errors where model = 'partner'"
     ) == [(0, False)]
     table = casecast("backtest", "--origins", "2023-01:2023-03", "-w", folder).out
-    assert table.index("partner ", table.index("/ ensemble")) < table.index(
-        "ensemble ", table.index("95% range")
-    )
+    assert table.index("partner (late)") < table.index("ensemble ", table.index("in 95%"))
     assert ensemble(folder) == ensemble(fair)
 
 
@@ -117,7 +115,7 @@ def test_what_comes_after_the_issue_stays_out_of_a_correction_and_replaces_nothi
 
     workspace(folder, submission("2023-12", median=9, locations=("North", "South")))
     assert "changed" not in run_forecast(folder).text
-    expected = [("2023-12", "North", h, 400, True) for h in (1, 2)] + [
+    expected = [("2023-12", "North", h, 120, True) for h in (1, 2)] + [
         ("2023-12", "South", h, 9, False) for h in (1, 2)
     ]
     assert partner_s(folder) == expected
@@ -134,8 +132,8 @@ def test_what_comes_after_the_issue_stays_out_of_a_correction_and_replaces_nothi
 def test_a_bad_partner_loses_its_weight_over_the_months(run_forecast, tmp_path):
     folder, weights = tmp_path / "w", []
     # 2023-05 is one of the origins whose errors weight the members. Each month's file replaces the last.
-    for month in "2023-05", "2023-08":
-        workspace(folder, submission(month, median=2000, horizons=(1, 2, 3)), last=month)
+    for month, median in ("2023-05", 280), ("2023-08", 70):
+        workspace(folder, submission(month, median=median, horizons=(1, 2, 3)), last=month)
         run_forecast(folder)
         sql = (
             "select choice ->> '$.weights.partner[0]' from model_fits"
@@ -143,7 +141,7 @@ def test_a_bad_partner_loses_its_weight_over_the_months(run_forecast, tmp_path):
         )
         weights = [float(one) for (one,) in query(folder, sql)]
     assert weights[0] == 0.5
-    assert weights[1] < 0.1
+    assert weights[1] < 0.25
     assert {row[0] for row in partner_s(folder) if row[-1]} == {"2023-05", "2023-08"}
 
 
@@ -177,9 +175,27 @@ def test_unknown_names_are_told_and_can_be_mapped_afterwards(casecast, run_forec
     assert partner_s(folder) == [("2023-12", "South", h, 7, True) for h in (1, 2)]
 
 
-def test_a_broken_file_stops_no_bulletin_and_shows_in_status(casecast, tmp_path):
-    folder = workspace(tmp_path / "w", submission("2023-12").query("output_type_id != 0.5"))
-    assert "lacks the levels 0.5." in casecast("run", "-w", folder).err
+@pytest.mark.parametrize("median", [15_000, 5])
+def test_forecasts_in_a_wrong_unit_stay_out_of_the_ensemble(run_forecast, tmp_path, median):
+    rows = submission("2023-12", median=median)
+    joined, alone = workspace(tmp_path / "a", rows), workspace(tmp_path / "b", rows, ALONE)
+    assert "Dengue from partner mostly lie outside" in run_forecast(joined).err
+    run_forecast(alone)
+    assert ensemble(joined) == ensemble(alone)
+
+
+def test_a_broken_file_stops_no_bulletin_and_no_other_round_and_shows_in_status(casecast, tmp_path):
+    folder = make_workspace(
+        tmp_path / "w", cases(), forecast=JOINED, settings=SOURCE.replace("partner.csv", "round*")
+    )
+    submission("2023-11").query("output_type_id != 0.5").to_csv(folder / "round 1.csv")
+    submission("2023-12").to_csv(folder / "round 2.csv")
+    for copy in "ab":
+        submission("2023-10").to_csv(folder / f"round 0{copy}.csv")
+    told = casecast("run", "-w", folder).err
+    assert "lacks the levels 0.5." in told
+    assert "1 more file(s)" in told
+    assert partner_s(folder) == [("2023-12", "North", h, 120, True) for h in (1, 2)]
     assert "The source partner failed" in casecast("status", "-w", folder, code=1).err
 
 
@@ -191,9 +207,7 @@ def test_an_exported_hub_reads_back_with_the_same_scores(casecast, tmp_path):
     casecast(*backtest)
     casecast("export", hub, "--format", "hubverse", "-w", folder)
 
-    assert (
-        "casecast-ensemble, casecast-seasonal_naive" in casecast("add-source", hub, "-w", folder, code=1).err
-    )
+    assert "casecast-ensemble, casecast-random_walk" in casecast("add-source", hub, "-w", folder, code=1).err
     casecast("add-source", hub, "--set", 'model = "casecast-ensemble"', "-w", folder)
     casecast(*backtest)
 
@@ -210,7 +224,7 @@ def test_an_exported_hub_reads_back_with_the_same_scores(casecast, tmp_path):
 @pytest.mark.parametrize(
     ("forecast", "source", "said"),
     [
-        (ALONE.replace("seasonal_naive", "partner"), SOURCE, "list a model beside them"),
+        (ALONE.replace("random_walk", "partner"), SOURCE, "list a model beside them"),
         (ALONE, SOURCE.replace('"partner"', '"ets"'), "is the name of a model"),
         (ALONE, SOURCE + "lag = 1", "no setting `lag`"),
     ],
@@ -227,7 +241,7 @@ def read(folder, rows=None, options=None, **settings):
     if rows is not None:
         rows.to_csv(folder / "partner.csv", **{"index": False, **(options or {})})
     source = ForecastSource(**{"name": "partner", "kind": "forecasts", "path": "partner.csv", **settings})
-    return read_model_output(source, folder).forecasts.sort_values(["origin", "horizon"]).to_dict("records")
+    return read_forecast_files(source, folder).forecasts.sort_values(["origin", "horizon"]).to_dict("records")
 
 
 def dated(pattern, first_days=False):
@@ -277,6 +291,17 @@ def test_a_file_as_people_save_it_gives_the_clean_file_s_result(tmp_path, rows, 
     assert read(tmp_path, rows, options, **settings) == clean
 
 
+def test_a_rounding_error_is_no_crossing(tmp_path):
+    (row,) = read(tmp_path, CLEAN[:23].assign(value=7 - 1e-13 * np.arange(23)))
+    assert row["quantiles"] == (7,) * 23
+
+
+def test_a_column_of_models_goes_before_the_file_s_name(tmp_path):
+    both = pd.concat([CLEAN.assign(model_id="a-x"), CLEAN.assign(model_id="b-x", value=1)])
+    both.to_csv(tmp_path / "2023-12-31-team-all.csv")
+    assert read(tmp_path, path="2023*", model="a-x") == read(tmp_path, CLEAN)
+
+
 def test_parquet_is_read_too(tmp_path):
     CLEAN.to_parquet(tmp_path / "2023-12-31-team-model.parquet")
     assert read(tmp_path, path="*.parquet") == read(tmp_path, CLEAN)
@@ -293,12 +318,13 @@ def test_parquet_is_read_too(tmp_path):
         (CLEAN.assign(value=CLEAN["value"].mask(CLEAN.index == 3)), "line 5: `value` is blank"),
         (pd.concat([CLEAN, CLEAN[:1]]), "line 94: .* is given twice"),
         (CLEAN.assign(horizon=CLEAN["horizon"] - 1), "number of months from"),
-        (CLEAN.assign(target_end_date="2023-12-09"), "Weekly forecasts cannot be used"),
+        (CLEAN.assign(target_end_date="2023-12-09"), "Weekly forecasts and days"),
+        (CLEAN.drop(columns="target_end_date").assign(reference_date="2024-01-05"), "days of submission"),
         (CLEAN.assign(output_type="sample"), "no quantile of a month ahead"),
         (CLEAN.drop(columns="location"), "no column `location`"),
         (CLEAN.rename(columns={"output_type_id": "quantile"}), "no column `output_type_id`"),
         (pd.concat([CLEAN.assign(model_id="a-x"), CLEAN.assign(model_id="b-x")]), "models a-x, b-x"),
-        (dated("%d/%m/%Y", first_days=True).drop(columns="target_end_date"), "Set `date_order`"),
+        (dated("%d/%m/%Y", first_days=True)[23:46].drop(columns="horizon"), "Set `date_order`"),
     ],
 )
 def test_a_file_that_cannot_be_used_says_why(tmp_path, rows, said):

@@ -75,4 +75,5 @@ def test_a_pooled_model_that_raises_fails_its_fits_and_not_the_run():
             raise MemoryError("too many series")
 
     result = fit(Broken(), make_panel([[9] * 24] * 2), row=1)
-    assert (result.status, result.message) == ("failed", "MemoryError: too many series")
+    assert result.status == "failed"
+    assert result.message.startswith("MemoryError: too many series (test_model_contract.py, line ")
