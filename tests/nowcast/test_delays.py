@@ -94,7 +94,7 @@ def test_the_days_seen_move_next_month_and_the_explanation_adds_up(factor):
 @pytest.mark.parametrize("seed", range(12))
 def test_any_reports_give_ordered_counts(seed):
     random = np.random.default_rng(seed)
-    first = random.choice(["2021-01-01", "2023-03-01", "2023-06-01"])
+    first = str(random.choice(["2021-01-01", "2023-03-01", "2023-06-01"]))
     daily, delay = 10 ** random.uniform(-1.3, 2, random.integers(1, 4)), random.choice([0.01, 5, 150])
     cases = late_cases(daily=daily, delay=delay, first=first, last="2023-08-31", seed=seed)
     if seed % 3 == 0:  # in one batch a month
