@@ -8,6 +8,7 @@ import pandas as pd
 from harness import SHARED, Cost, casecast_in_turn, measure, measure_program
 
 PROVINCES = SHARED / "data/china_provinces_all.csv.gz"
+NEW_MONTH = "2019-11"
 CHRONOS = """
 import sys
 import numpy as np, pandas as pd
@@ -15,7 +16,8 @@ from chronos import Chronos2Pipeline
 from forecasting.quantiles import LEVELS
 wide = pd.read_csv(sys.argv[1]).pivot(index=["region", "disease"], columns="month", values="cases")
 contexts = list(np.log1p(wide.fillna(0).to_numpy(np.float32))[: int(sys.argv[2])])
-Chronos2Pipeline.from_pretrained("amazon/chronos-2").predict_quantiles(contexts, 12, LEVELS.tolist())
+pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2")
+pipeline.predict_quantiles(contexts, 12, LEVELS.tolist(), cross_learning=True, batch_size=128)
 """
 
 
@@ -31,10 +33,10 @@ def time_china(work: Path, source: Path | None) -> None:
 
 
 def time_provinces(work: Path, source: Path | None) -> None:
-    cases = pd.read_csv(PROVINCES)
-    own = _new_month(work, cases, source)
-    measure_program([sys.executable, "-c", CHRONOS, PROVINCES, 1])  # the download is not counted
-    peer = measure_program([sys.executable, "-c", CHRONOS, PROVINCES, len(cases)])
+    cases = pd.read_csv(PROVINCES).query("month <= @NEW_MONTH")
+    own, chronos = _new_month(work, cases, source), [sys.executable, "-c", CHRONOS, work / "cases.csv"]
+    measure_program([*chronos, 1])  # the download is not counted
+    peer = measure_program([*chronos, len(cases)])
     print(f"Chronos-2, the forecasts alone: {peer}. Ours takes {own.seconds / peer.seconds:.2f} of its time.")
 
 

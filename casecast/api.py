@@ -140,7 +140,7 @@ class _Quietly(Workshop):
     workers: int | None
 
     def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterator[list[Fit]]:
-        with _threads_given_back() if processes_for(jobs, self.workers) == 1 else nullcontext():
+        with _threads_given_back() if processes_for(len(jobs), self.workers) == 1 else nullcontext():
             yield from map_jobs(run_job, jobs, self.workers)
 
 

@@ -63,10 +63,11 @@ def forecast(
 ) -> None:
     """Fit the models and store their forecasts."""
     from casecast.runs import start_run
+    from casecast.stages.engine import standing_by
     from casecast.stages.forecast import forecast
 
-    with start_run(open_workspace(folder), "forecast") as run:
-        forecast(run, month, correct=correct, accept=accept)
+    with start_run(open_workspace(folder), "forecast") as run, standing_by(run.workspace) as pool:
+        forecast(run, month, correct=correct, accept=accept, pool=pool)
 
 
 @app.command(cls=Watched, rich_help_panel=STAGES)

@@ -10,6 +10,7 @@ from casecast.progress import progress
 from casecast.runs import Run
 from forecasting.alerts.assessment import assess_month
 from forecasting.alerts.episodes import NEWS
+from forecasting.alerts.levels import Levels
 from forecasting.alerts.settings import SignalSections
 from forecasting.data.names import listed, means
 from forecasting.data.panel import Series
@@ -33,12 +34,17 @@ def is_assessed(store: Store, edition: Edition) -> bool:
     return bool(stored and stored.has_alerts)
 
 
-def assess(run: Run, edition: Edition, snapshot: Snapshot, drawn: Paths | None = None) -> None:
-    """An issued version is assessed once, from what was known at its issue. Its paths may be `drawn`."""
+def assess(
+    run: Run, edition: Edition, snapshot: Snapshot, drawn: Paths | None, levels: Levels | None
+) -> None:
+    """An issued version is assessed once, from what was known at its issue.
+
+    The run may have `drawn` its paths and found its `levels` already.
+    """
     store = run.workspace.store
     if edition.version and is_assessed(store, edition):
         return
-    alerts = store_assessment(run, edition, snapshot, drawn)
+    alerts = store_assessment(run, edition, snapshot, drawn, levels)
     on_alert, news = alerts["level"].isin(["alert", "epidemic"]).sum(), alerts["episode"].isin(NEWS).sum()
     if on_alert:
         say(f"On alert in {edition.month}: {on_alert:,} series, {news:,} of them new or growing.")
@@ -62,7 +68,7 @@ def assess_origins(run: Run, planner: Planner, origins: Sequence[pd.Period]) -> 
 
 
 def store_assessment(
-    run: Run, edition: Edition, snapshot: Snapshot, drawn: Paths | None = None
+    run: Run, edition: Edition, snapshot: Snapshot, drawn: Paths | None = None, levels: Levels | None = None
 ) -> pd.DataFrame:
     """Unless the same is stored already. Returns the alerts."""
     store, settings, month = run.workspace.store, run.workspace.settings, edition.month
@@ -71,7 +77,7 @@ def store_assessment(
         standing = fits.standing(store, edition.load, edition.run, [month], [ENSEMBLE])
         forecasts = fits.forecasts(store, standing, explained=month)
         drawn = drawn or paths.read(store, month, standing.values())
-    assessment = assess_month(snapshot, forecasts, drawn, settings)
+    assessment = assess_month(snapshot, forecasts, drawn, settings, levels)
     if stored and edition.version:
         assessments.add_alerts(store, stored, assessment.alerts)
     elif not stored or stored.key != assessment.key:

@@ -1,29 +1,49 @@
 """Sets the engine to work for a run: with the store as its cache, on every core, and showing its progress."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from math import inf
+
+from threadpoolctl import threadpool_limits
 
 from casecast.console import warn
 from casecast.progress import progress, sized_progress
 from casecast.runs import Run
-from casecast.stages.workers import map_jobs
+from casecast.stages.workers import Pool, map_jobs, processes_for, start_pool
 from casecast.workspace import Workspace
 from forecasting.data.snapshot import Snapshot
 from forecasting.data.submissions import Matcher
 from forecasting.engine.engine import Engine, Made, Workshop
 from forecasting.engine.fits import Fit
 from forecasting.engine.planning import Submissions
-from forecasting.engine.tasks import Task, run_job
+from forecasting.engine.tasks import Task, run_job, run_task
 from forecasting.settings import ForecastSettings
 from warehouse.archive.submissions import read_deadlines, read_submissions
+from warehouse.results import issues
 from warehouse.results.fits import StoreCache
 
 
-def engine_for(run: Run, snapshot: Snapshot) -> Engine:
+@contextmanager
+def standing_by(workspace: Workspace) -> Iterator[Pool | None]:
+    """Workers that import the models' libraries while this process loads and reviews the month."""
+    options, catalogue = workspace.settings.forecast, workspace.settings.catalogue
+    slow = [catalogue[name] for name in options.members("") if not catalogue[name].is_quick]
+    if not slow or options.dask_scheduler or (cores := processes_for(inf, options.workers)) == 1:
+        yield None
+        return
+    # A later month has one slow task, and a first run one for each past origin.
+    with start_pool(
+        1 if issues.months(workspace.store) else cores, [model.prepare for model in slow]
+    ) as pool:
+        yield pool
+
+
+def engine_for(run: Run, snapshot: Snapshot, pool: Pool | None = None) -> Engine:
     settings = run.workspace.settings
     for role, name in settings.unknown_names(snapshot.hierarchy):
         warn(f"The settings name the {role} {name!r}, which is not in the data.")
-    cache, workers = StoreCache(run.workspace.store, run.id, snapshot), _Workers(settings.forecast)
+    cache, workers = StoreCache(run.workspace.store, run.id, snapshot), _Workers(settings.forecast, pool)
     return Engine(
         settings, snapshot, cache, workers, _submissions(run.workspace) if settings.submitted else None
     )
@@ -41,10 +61,24 @@ def _submissions(workspace: Workspace) -> Submissions:
 @dataclass(frozen=True)
 class _Workers(Workshop):
     options: ForecastSettings
+    pool: Pool | None
 
     def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterable[list[Fit]]:
-        results = map_jobs(run_job, jobs, self.options.workers, self.options.dask_scheduler)
+        if self.pool and len(jobs) == 1:
+            results = _side_by_side(jobs[0], self.pool)
+        else:
+            results = map_jobs(run_job, jobs, self.options.workers, self.options.dask_scheduler, self.pool)
         return sized_progress(((made, len(made)) for made in results), "Fitting models", fits)
 
     def combine(self, made: Iterable[Made], origins: int) -> Iterable[Made]:
         return progress(made, "Combining forecasts", origins)
+
+
+def _side_by_side(tasks: Sequence[Task], pool: Pool) -> Iterator[list[Fit]]:
+    """The slow task goes to a worker. This process does the quick ones, and then its chores."""
+    slow = {at: pool.submit(run_task, task) for at, task in enumerate(tasks) if not task.model.is_quick}
+    with threadpool_limits(1):
+        quick = {at: run_task(task) for at, task in enumerate(tasks) if at not in slow}
+    while pool.chores:
+        pool.chores.pop()()
+    yield [fit for at in range(len(tasks)) for fit in (slow[at].result() if at in slow else quick[at])]

@@ -11,6 +11,9 @@ from casecast.stages.assessing import assess, is_assessed
 from casecast.stages.engine import engine_for
 from casecast.stages.nowcasting import store_nowcasts, store_past_nowcasts
 from casecast.stages.review import review
+from casecast.stages.workers import Pool
+from forecasting.alerts.assessment import month_levels
+from forecasting.alerts.levels import Levels
 from forecasting.data.names import listed
 from forecasting.data.surroundings import later_months
 from forecasting.engine.cache import StoredFits
@@ -27,7 +30,14 @@ from warehouse.results.editions import Edition, read_edition
 KEY_FORM = "3:"  # an earlier release's key covered other settings, so it cannot show a change
 
 
-def forecast(run: Run, month: str | None = None, *, correct: bool = False, accept: bool = False) -> None:
+def forecast(
+    run: Run,
+    month: str | None = None,
+    *,
+    correct: bool = False,
+    accept: bool = False,
+    pool: Pool | None = None,
+) -> None:
     workspace = run.workspace
     correct = correct or mended_before_it_left(workspace, month)
     review(run, month, correct=correct, accept=accept)
@@ -43,7 +53,10 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
     elif (late := [one for one in snapshot.late if one not in snapshot.computed]) and not stands:
         names = listed(one.label for one in late)
         warn(f"No count for {origin} yet, so marked as late: {names}.")
-    engine = engine_for(run, snapshot)
+    engine = engine_for(run, snapshot, pool)
+    levels = month_levels(snapshot, workspace.settings) if issuing and not stands else None
+    if pool and levels:
+        pool.chores.append(lambda: levels.level)
     selected = engine.planner.selected(origin)
     if not selected:
         raise UsageError(f"No series has a count in the twelve months up to {origin}.")
@@ -71,7 +84,7 @@ def forecast(run: Run, month: str | None = None, *, correct: bool = False, accep
         )
     if not assessed:
         with reporting_progress(lambda: "Looking for alerts"):
-            _assess(run, edition, None if stands else engine.paths)
+            _assess(run, edition, None if stands else engine.paths, levels)
     with reporting_progress(lambda: "Storing the paths"), workspace.store.kept_open():
         paths.keep_newest(workspace.store, None if stands else engine.paths)
 
@@ -93,11 +106,11 @@ def _compute(run: Run, engine: Engine, *, stands: bool, correct: bool) -> int:
     return new
 
 
-def _assess(run: Run, edition: Edition, drawn: Paths | None) -> None:
+def _assess(run: Run, edition: Edition, drawn: Paths | None, levels: Levels | None) -> None:
     with run.workspace.store.kept_open():
         snapshot = run.workspace.snapshot_of(edition)
         store_nowcasts(run, edition, snapshot)
-    assess(run, edition, snapshot, drawn)
+    assess(run, edition, snapshot, drawn, levels)
 
 
 def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:

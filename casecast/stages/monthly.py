@@ -2,9 +2,10 @@
 
 from casecast.editions import parse_month
 from casecast.runs import only_monthly_run, start_run
+from casecast.stages.engine import standing_by
 from casecast.stages.forecast import forecast
 from casecast.stages.ingest import ingest
-from casecast.stages.report import report
+from casecast.stages.report import prepare_for_bulletins, report
 from casecast.stages.send import send
 from casecast.workspace import Workspace
 
@@ -20,8 +21,11 @@ def run_month(
     if month:
         parse_month(month)  # a mistyped month should not have to wait for the sources
     with only_monthly_run(workspace), start_run(workspace, "run", publishes=True) as run:
-        ingest(run)
-        forecast(run, month, correct=correct, accept=accept)
+        with standing_by(workspace) as pool:
+            if pool:
+                pool.chores.append(prepare_for_bulletins)
+            ingest(run)
+            forecast(run, month, correct=correct, accept=accept, pool=pool)
         report(run, month)
         send(run, month, mail_correction=mail_correction)
         if workspace.settings.outputs:

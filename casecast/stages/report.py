@@ -1,6 +1,8 @@
 """The report stage: a PDF, a workbook, a CSV and a mail's text for each audience that lacks a current one."""
 
 from collections.abc import Collection
+from contextlib import suppress
+from importlib import import_module
 
 from casecast.console import fail, say, warn
 from casecast.editions import find_edition
@@ -13,6 +15,7 @@ from casecast.workspace import Workspace
 from forecasting.data.hierarchy import Hierarchy
 from forecasting.data.panel import Series
 from reports.audiences import unknown_in_actions, unknown_names
+from reports.errors import ReportError
 from warehouse.archive.reading import read_hierarchy, read_series
 from warehouse.deliveries.readership import audiences_served
 
@@ -37,6 +40,15 @@ def report(run: Run, month: str | None, audience: str | None = None) -> None:
         from casecast.stages.writing import write_bulletins
 
         write_bulletins(run, edition, due, inputs)
+
+
+def prepare_for_bulletins() -> None:
+    """Import what is slow to import. What is lacking is told when a bulletin is written."""
+    from reports.render.pdf import load_weasyprint
+
+    import_module("casecast.stages.writing")
+    with suppress(ReportError):
+        load_weasyprint()
 
 
 def check_names(workspace: Workspace, known: Collection[Series], hierarchy: Hierarchy) -> int:

@@ -9,7 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -24,27 +25,47 @@ Result = TypeVar("Result")
 JOBS_IN_FLIGHT = 2000
 
 
+@dataclass(frozen=True)
+class Pool:
+    """Worker processes that have been started."""
+
+    executor: Executor
+    size: int
+    chores: list[Callable[[], object]] = field(
+        default_factory=list
+    )  # for this process, should it have to wait
+
+    def submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+        return self.executor.submit(_on_one_thread, work, job)
+
+
 def map_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None, scheduler: str | None = None
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workers: int | None,
+    scheduler: str | None = None,
+    ready: Pool | None = None,
 ) -> Iterator[Result]:
-    count = processes_for(jobs, workers)
+    """A pool that is `ready` is used if it is large enough."""
+    count = processes_for(len(jobs), workers)
     if not jobs or (count == 1 and not scheduler):
         yield from (_on_one_thread(work, job) for job in jobs)
         return
-    with _cluster(scheduler) if scheduler else _processes(count) as executor:
+    local = nullcontext(ready) if ready and ready.size >= count else start_pool(count)
+    with _cluster(scheduler) if scheduler else local as pool:
         pending: deque[Future[Result]] = deque()
         for job in jobs:
-            pending.append(executor.submit(_on_one_thread, work, job))
+            pending.append(pool.submit(work, job))
             while pending and (pending[0].done() or len(pending) > JOBS_IN_FLIGHT):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 
 
-def processes_for(jobs: Sequence[object], workers: int | None) -> int:
+def processes_for(jobs: float, workers: int | None) -> int:
     """1 means this one. A worker of someone else's pool may start no others."""
-    alone = len(jobs) <= 1 or multiprocessing.current_process().daemon
-    return 1 if alone else min(workers or _cores(), len(jobs))
+    alone = jobs <= 1 or multiprocessing.current_process().daemon
+    return 1 if alone else int(min(workers or _cores(), jobs))
 
 
 def _cores() -> int:
@@ -60,13 +81,15 @@ def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Executor]:
+def start_pool(count: int, prepare: Sequence[Callable[[], object]] = ()) -> Iterator[Pool]:
+    """Each worker begins with `prepare`."""
     # Unlike the standard library's workers, these do not run the caller's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=[os.getpid()])
+    executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=[os.getpid(), prepare])
     try:
-        yield executor
+        executor.submit(int)  # workers start with the first job
+        yield Pool(executor, count)
     except BrokenProcessPool:
         raise CommandError(
             "A worker process was killed, perhaps for lack of memory. Run again to resume, "
@@ -76,7 +99,7 @@ def _processes(count: int) -> Iterator[Executor]:
         executor.shutdown(kill_workers=True)
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, prepare: Sequence[Callable[[], object]]) -> None:
     from joblib.externals.loky import process_executor
 
     prepare_process()
@@ -89,10 +112,13 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
+    for step in prepare:
+        with suppress(Exception):  # the fit will meet it again, and record it
+            step()
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def _cluster(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
@@ -106,4 +132,4 @@ def _cluster(address: str) -> Iterator[Executor]:
             client.wait_for_workers(1, timeout=300)
         except TimeoutError:
             raise CommandError(f"The Dask scheduler at {address} has no workers.") from None
-        yield client.get_executor(pure=False)
+        yield Pool(client.get_executor(pure=False), len(client.nthreads()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.levels import levels_of
+from forecasting.alerts.levels import Levels, levels_of
 from forecasting.alerts.settings import SignalSections
 from forecasting.alerts.signals import chances, signals
 from forecasting.alerts.table import alert_table
@@ -36,14 +36,23 @@ class Assessment:
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def month_levels(snapshot: Snapshot, settings: SignalSections) -> Levels:
+    """They need no forecast."""
+    return levels_of(snapshot.redrawn().only(snapshot.active), settings.signals)
+
+
 def assess_month(
     snapshot: Snapshot,
     forecasts: Mapping[FitKey, MemberForecast],
     paths: Paths | None,
     settings: SignalSections,
+    levels: Levels | None = None,
 ) -> Assessment:
-    """`forecasts` are the ensemble's from the month, and `paths` are drawn from them."""
-    levels = levels_of(snapshot.redrawn().only(snapshot.active), settings.signals)
+    """`forecasts` are the ensemble's from the month, and `paths` are drawn from them.
+
+    `levels` are the `month_levels`, if those have been worked out.
+    """
+    levels = levels or month_levels(snapshot, settings)
     known, quantiles = levels.counts.panel, {key.series: one.quantiles for key, one in forecasts.items()}
     coming = np.full((len(known.series), max(map(len, quantiles.values()), default=0), len(LEVELS)), np.nan)
     for row, series in enumerate(known.series):

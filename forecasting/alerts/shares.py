@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import rel_entr
 
 from forecasting.alerts.usual import LEAST_SPREAD, YEARS
 from forecasting.data.months import at
@@ -46,6 +45,8 @@ def share(parts: np.ndarray, wholes: np.ndarray) -> Share:
     # A month of an epidemic has no more say than an ordinary one.
     weights = np.minimum(sizes, np.median(sizes))
     usual = np.average((earlier / sizes).clip(max=1), weights=weights)
+    from scipy.special import rel_entr  # slow to import, and most commands judge no shares
+
     likely = (usual * weights.sum() + 0.5) / (weights.sum() + 1)  # never quite none or all
     variance = likely * (1 - likely)
     # One month in ten may have had an outbreak, and what chance could add to the spread is left out.

@@ -89,6 +89,9 @@ class Model(BaseModel, ABC):
         """By what share its errors are taken to exceed the other members', until there is evidence."""
         return 0.0
 
+    def prepare(self) -> None:
+        """Import what is slow to import. A worker does so while the data is still being read."""
+
     def say(self, horizons: np.ndarray) -> np.ndarray:
         """By horizon, the factor on the weight that its errors earn it in the ensemble."""
         return np.ones(len(horizons))

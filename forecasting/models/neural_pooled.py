@@ -33,6 +33,11 @@ class NeuralPooled(PooledModel):
     def weights_key(self) -> str:
         return weights_digest()
 
+    def prepare(self) -> None:
+        from forecasting.pooled.committee import pretrained
+
+        pretrained()
+
     def predict(self, panel: Panel, steps: int) -> list[Prediction | NotApplicableError]:
         from forecasting.pooled.committee import pretrained
 

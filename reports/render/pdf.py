@@ -48,7 +48,7 @@ def count_pages(html: str) -> int:
 
 
 def _page(html: str) -> Any:
-    weasyprint = _weasyprint()
+    weasyprint = load_weasyprint()
     return weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=("data",)))
 
 
@@ -66,7 +66,7 @@ def _render(html: str) -> tuple[Typeset, set[str]]:
 
 
 def _text(html: str) -> str:
-    return " ".join(_weasyprint().HTML(string=html).etree_element.find("body").itertext())
+    return " ".join(load_weasyprint().HTML(string=html).etree_element.find("body").itertext())
 
 
 def _share(missing: set[str], html: str) -> float:
@@ -78,7 +78,7 @@ def _example(missing: set[str], html: str) -> str:
     return next((word[:40] for word in _text(html).split() if missing & set(word)), min(missing))
 
 
-def _weasyprint() -> ModuleType:
+def load_weasyprint() -> ModuleType:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints a banner of its own when it fails
             import weasyprint

@@ -355,3 +355,23 @@ def test_models_can_be_selected_per_disease_and_compared(run_forecast, tmp_path)
         "select disease, json_keys(choice, 'weights') from model_fits where issued and model = 'ensemble'"
     )
     assert dict(query(tmp_path, members)) == {"Dengue": ["seasonal_naive"], "Mumps": ["random_walk"]}
+
+
+@pytest.mark.slow
+def test_a_later_month_is_the_same_whether_or_not_a_worker_fits_it(casecast, tmp_path):
+    counts, results = seasonal_counts(61), []
+    counts[-1] *= 3
+    for workers in 1, 2:
+        forecast = f"[forecast]\nhorizon = 3\nworkers = {workers}\n"
+        for months, last in (60, "2023-12"), (61, "2024-01"):
+            folder = make_workspace(
+                tmp_path / str(workers), case_table(counts[:months], last=last), forecast=forecast
+            )
+            casecast("run", "-w", folder)
+        views = (
+            "select fit_id, model, origin, horizon, quantiles from forecast_versions",
+            "select month, level, chance_next from alerts",
+        )
+        results.append([query(folder, f"{view} order by all") for view in views])
+    assert results[0] == results[1]
+    assert results[0][1][-1][1] in ("alert", "epidemic")
