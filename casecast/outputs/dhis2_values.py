@@ -69,20 +69,17 @@ class Addressing:
 
     def trial_values(self, series: Collection[Series], month: pd.Period) -> pd.Series:
         """A 1 for each value that the month could have."""
-        names, ones = (
-            pd.DataFrame(series, columns=Series._fields),
-            dict.fromkeys(["median", "lower80", "upper80"], 1),
-        )
+        names = pd.DataFrame(series, columns=Series._fields)
         ahead = pd.concat(names.assign(month=month + step + 1) for step in range(MONTHS_AHEAD))
+        ahead = ahead.assign(median=1, lower80=1, upper80=1, caution=None)
         now = names.assign(month=month, level="normal")
-        return self.values({"forecasts": ahead.assign(**ones, caution=None), "this_month": now})
+        return self.values({"forecasts": ahead, "this_month": now})
 
     @cached_property
     def _places(self) -> dict[str, Place]:
         places, each = self.hierarchy.places, self.output.each
-        if not (
-            chosen := {name: one for name, one in places.items() if not each or fold(one.level) == fold(each)}
-        ):
+        chosen = {name: one for name, one in places.items() if not each or fold(one.level) == fold(each)}
+        if not chosen:
             levels = listed(sorted({one.level for one in places.values()}))
             raise CommandError(f"No place has the level {each!r} that `each` names. There are: {levels}.")
         return chosen

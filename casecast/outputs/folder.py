@@ -48,9 +48,8 @@ def try_out(output: FolderOutput, workspace: Workspace) -> str:
 
 def _folder(output: FolderOutput, workspace: Workspace) -> Path:
     folder = _resolved(output, workspace)
-    for other in (
-        one for one in workspace.settings.outputs if isinstance(one, FolderOutput) and one != output
-    ):
+    others = (one for one in workspace.settings.outputs if isinstance(one, FolderOutput) and one != output)
+    for other in others:
         theirs = _resolved(other, workspace)
         if folder == theirs or (output.internal and not other.internal and folder.is_relative_to(theirs)):
             raise CommandError(

@@ -95,10 +95,8 @@ def _deliver(run: Run, output: Output, edition: Edition, tables: TablesOf) -> st
         with reporting_progress(lambda: f"Delivering to {output.name}"):
             done = _write(workspace, output, edition, tables)
     except Exception as error:  # one output must not stop the others, or publishing
-        record(
-            "failed",
-            fault := str(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}",
-        )
+        fault = str(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {error}"
+        record("failed", fault)
         return fault
     if "sent" not in so_far:
         record("sent", None)
@@ -119,15 +117,11 @@ def _write(workspace: Workspace, output: Output, edition: Edition, tables: Table
 def _unapproved(workspace: Workspace, edition: Edition) -> list[str]:
     """The audiences whose bulletin, as it is written now, still needs approval."""
     assert edition.version
-    with workspace.store.kept_open():
-        return [
-            reader.name
-            for reader in workspace.readers(edition)
-            if reader.needs_approval
-            and not (
-                (bulletin := written_bulletin(workspace, edition, reader))
-                and ledger.is_approved(
-                    workspace.store, Mailing(edition.month, edition.version, reader.name), bulletin.digest
-                )
-            )
-        ]
+    store, waiting = workspace.store, []
+    with store.kept_open():
+        for reader in (one for one in workspace.readers(edition) if one.needs_approval):
+            bulletin = written_bulletin(workspace, edition, reader)
+            mailing = Mailing(edition.month, edition.version, reader.name)
+            if not (bulletin and ledger.is_approved(store, mailing, bulletin.digest)):
+                waiting.append(reader.name)
+    return waiting

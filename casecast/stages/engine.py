@@ -33,9 +33,8 @@ def standing_by(workspace: Workspace) -> Iterator[Pool | None]:
         yield None
         return
     # A later month has one slow task, and a first run one for each past origin.
-    with start_pool(
-        1 if issues.months(workspace.store) else cores, [model.prepare for model in slow]
-    ) as pool:
+    size = 1 if issues.months(workspace.store) else cores
+    with start_pool(size, [model.prepare for model in slow]) as pool:
         yield pool
 
 
@@ -81,4 +80,6 @@ def _side_by_side(tasks: Sequence[Task], pool: Pool) -> Iterator[list[Fit]]:
         quick = {at: run_task(task) for at, task in enumerate(tasks) if at not in slow}
     while pool.chores:
         pool.chores.pop()()
-    yield [fit for at in range(len(tasks)) for fit in (slow[at].result() if at in slow else quick[at])]
+    made = quick | {at: future.result() for at, future in slow.items()}
+    pool.close()
+    yield [fit for at in sorted(made) for fit in made[at]]

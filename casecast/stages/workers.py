@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -31,6 +32,7 @@ class Pool:
 
     executor: Executor
     size: int
+    close: Callable[[], object]  # frees the workers' memory; it may be called again
     chores: list[Callable[[], object]] = field(
         default_factory=list
     )  # for this process, should it have to wait
@@ -46,12 +48,14 @@ def map_jobs(
     scheduler: str | None = None,
     ready: Pool | None = None,
 ) -> Iterator[Result]:
-    """A pool that is `ready` is used if it is large enough."""
+    """A pool that is `ready` is used if it is large enough, and closed either way."""
     count = processes_for(len(jobs), workers)
+    if ready and ready.size < count:
+        ready.close()
     if not jobs or (count == 1 and not scheduler):
         yield from (_on_one_thread(work, job) for job in jobs)
         return
-    local = nullcontext(ready) if ready and ready.size >= count else start_pool(count)
+    local = closing(ready) if ready and ready.size >= count else start_pool(count)
     with _cluster(scheduler) if scheduler else local as pool:
         pending: deque[Future[Result]] = deque()
         for job in jobs:
@@ -87,16 +91,17 @@ def start_pool(count: int, prepare: Sequence[Callable[[], object]] = ()) -> Iter
     from joblib.externals.loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(count, initializer=_start_worker, initargs=[os.getpid(), prepare])
+    pool = Pool(executor, count, partial(executor.shutdown, kill_workers=True))
     try:
         executor.submit(int)  # workers start with the first job
-        yield Pool(executor, count)
+        yield pool
     except BrokenProcessPool:
         raise CommandError(
             "A worker process was killed, perhaps for lack of memory. Run again to resume, "
             "if need be with fewer `workers` under [forecast]."
         ) from None
     finally:
-        executor.shutdown(kill_workers=True)
+        pool.close()
 
 
 def _start_worker(parent: int, prepare: Sequence[Callable[[], object]]) -> None:
@@ -132,4 +137,4 @@ def _cluster(address: str) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=300)
         except TimeoutError:
             raise CommandError(f"The Dask scheduler at {address} has no workers.") from None
-        yield Pool(client.get_executor(pure=False), len(client.nthreads()))
+        yield Pool(client.get_executor(pure=False), len(client.nthreads()), client.close)

@@ -10,7 +10,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from casecast.outputs.dhis2_values import Addressing
+from casecast.outputs.settings import Dhis2Output
 from etl.services import dhis2_import, pacing
+from forecasting.data.hierarchy import Hierarchy, Place
 from tests.support.dhis2 import DENGUE, HIV, TOKEN, dhis2_server, output_settings
 from tests.support.mail import TEAM, mail_settings
 from tests.support.programs import CASECAST, execute
@@ -317,6 +320,31 @@ def test_unmasked_files_never_land_in_a_masked_output_s_folder(casecast, ready, 
     assert not list(folder.rglob("cases.parquet"))
     rows = pd.read_parquet(folder / "share/this_month.parquet").query("region == 'North'")
     assert set(zip(rows["code"], rows["parent"], strict=True)) == {(UNITS["North"], "Coast")}
+
+
+def test_a_month_whose_every_value_is_masked_is_delivered_as_nothing(casecast, dhis2, tmp_path):
+    rows = cases().query("region == 'South'")
+    casecast(
+        "run", "-w", workspace(tmp_path, output_settings(dhis2.url, {"HIV": HIV}, "internal = true"), rows)
+    )
+    assert dhis2.values
+    for _ in range(2):
+        casecast("deliver", "-w", workspace(tmp_path, output_settings(dhis2.url, {"HIV": HIV}), rows))
+        assert not dhis2.values
+
+
+def test_a_forecast_that_an_outbreak_has_outrun_is_not_written():
+    output = Dhis2Output(
+        to="dhis2", base_url="http://127.0.0.1", elements={"Dengue": {"median": DENGUE["median"]}}
+    )
+    places = {name: Place("district", code=code) for name, code in UNITS.items()}
+    rows = pd.DataFrame(
+        {"region": list(UNITS), "disease": "Dengue", "month": pd.Period("2024-01"), "level": None}
+    )
+    forecasts = rows.assign(median=[5, 7], lower80=1, upper80=9, caution=["outrun", "too_low"])
+    addressing = Addressing(output, Hierarchy((), places, frozenset(["Dengue"])))
+    values = addressing.values({"forecasts": forecasts, "this_month": rows})
+    assert values.to_dict() == {(DENGUE["median"], UNITS["South"], pd.Period("2024-01")): 7}
 
 
 def test_an_element_that_has_left_the_settings_is_not_touched(casecast, dhis2, ready):

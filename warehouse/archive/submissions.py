@@ -31,11 +31,12 @@ def read_submissions(
 ) -> dict[Series, Submission]:
     """What came in time stands, whatever came later."""
     last, deadline = deadlines.archive.load, deadlines.last_load(origin)
+
+    def as_of(load: int, *, in_time: bool) -> dict[Series, Submission]:
+        forecasts = matcher.by_series(read_submitted(store, source, [origin], load), horizon)
+        return {series: Submission(quantiles, in_time) for series, quantiles in forecasts.items()}
+
     with store.kept_open():
-        return {
-            series: Submission(quantiles, in_time)
-            for load, in_time in ([(last, True)] if deadline is None else [(last, False), (deadline, True)])
-            for series, quantiles in matcher.by_series(
-                read_submitted(store, source, [origin], load), horizon
-            ).items()
-        }
+        if deadline is None:
+            return as_of(last, in_time=True)
+        return as_of(last, in_time=False) | as_of(deadline, in_time=True)
