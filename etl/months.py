@@ -20,7 +20,7 @@ FREQUENCIES = {"day": "D", "week": "7D", "month": "MS"}
 
 # The share of a month's days that a driver needs. An absent day hurts a sum more than a mean.
 LEAST_COVERED = {"sum": 0.9, "mean": 0.7, "min": 0.7, "max": 0.7}
-_DAY = pd.Timedelta(days=1)
+ONE_DAY = pd.Timedelta(days=1)
 _MONTHS_IN = {"quarter": 3, "year": 12}
 
 
@@ -57,11 +57,11 @@ def gaps(rows: pd.DataFrame) -> pd.DataFrame:
     if rows["step"].eq("month").all():
         return pd.DataFrame(columns=[*SERIES, "first", "last"])
     rows = rows[rows["cases"].notna()].reset_index(drop=True)
-    spans = rows[["start"]].assign(series=rows.groupby(SERIES).ngroup(), first=last_day(rows) + _DAY)
+    spans = rows[["start"]].assign(series=rows.groupby(SERIES).ngroup(), first=last_day(rows) + ONE_DAY)
     spans = spans.sort_values("start", kind="stable")
     spans = spans.assign(next=spans.groupby("series")["start"].shift(-1)).query("next > first")
     spans = spans[(spans["first"].dt.day > 1) | (spans["next"].dt.day > 1)]
-    return rows.loc[spans.index, SERIES].assign(first=spans["first"], last=spans["next"] - _DAY)
+    return rows.loc[spans.index, SERIES].assign(first=spans["first"], last=spans["next"] - ONE_DAY)
 
 
 def monthly_values(rows: pd.DataFrame) -> pd.DataFrame:

@@ -15,12 +15,11 @@ from etl.files.profile import spelt_out
 from etl.files.questions import Answer
 from etl.files.records import case_rows
 from etl.files.settings import Lines
-from etl.months import as_days, last_day
+from etl.months import ONE_DAY, as_days, last_day
 from etl.vocabulary import mentions, rank
 
-_DAY = pd.Timedelta(days=1)
-_NEAR = 7 * _DAY
-_HALF_A_YEAR = 180 * _DAY
+_NEAR = 7 * ONE_DAY
+_HALF_A_YEAR = 180 * ONE_DAY
 _ONE_COLUMN = {"columns.year": "", "columns.day": "", "columns.end": "", "columns.reported": ""}
 
 
@@ -35,18 +34,20 @@ def other_dates(layout: Layout) -> Iterator[Disagreement]:
             replace(table, source=table.source.having(lines).model_copy(update={"since": None}))
         )
         # By how much its first day lies outside the period as read.
-        off = (rival.start - last).clip(lower=0 * _DAY) + (rival.start - dated.start).clip(upper=0 * _DAY)
+        off = (rival.start - last).clip(lower=0 * ONE_DAY) + (rival.start - dated.start).clip(
+            upper=0 * ONE_DAY
+        )
         numbered = "columns.year" in lines and bool(lines["columns.year"])
         if not (off.abs() <= _NEAR).mean() > 0.5 or rival.step.isin(["year", "quarter"]).any():
             continue
         if numbered:  # a week's number fits its dates only roughly, and its year may be the neighbouring one
             around_new_year = dated.start.dt.month.isin([1, 12]) & (
-                (off.abs() - 365 * _DAY).abs() <= 2 * _NEAR
+                (off.abs() - 365 * ONE_DAY).abs() <= 2 * _NEAR
             )
-            off = off.mask((off.abs() <= _NEAR) | around_new_year, 0 * _DAY)
+            off = off.mask((off.abs() <= _NEAR) | around_new_year, 0 * ONE_DAY)
         elif not _names_the_period(header):  # such as the day of publication, some days later
-            off = off.mask((off - off.median()).abs() <= _NEAR, 0 * _DAY)
-        if (wrong := off.fillna(0 * _DAY).ne(0 * _DAY)).any():
+            off = off.mask((off - off.median()).abs() <= _NEAR, 0 * ONE_DAY)
+        if (wrong := off.fillna(0 * ONE_DAY).ne(0 * ONE_DAY)).any():
             moved = rival.start if not mentions(header, "end") else rival.start - (last - dated.start)
             row = wrong.idxmax()
             answers = [
@@ -112,7 +113,7 @@ def swapped_dates(layout: Layout) -> Iterator[Disagreement]:
         return
     spelling = texts.str.match(r"\d{4}")
     respelt = not spelling[sure].any()  # what the spreadsheet took for a date, it wrote in its own way
-    first, last = days[sure].min() - 31 * _DAY, days[sure].max() + 31 * _DAY
+    first, last = days[sure].min() - 31 * ONE_DAY, days[sure].max() + 31 * ONE_DAY
     strays = (~days.between(first, last)).sum() >= 3 * (1 + (~others.between(first, last)).sum())
     disordered = _reversals(days) >= 3 * (1 + _reversals(others))
     if respelt or disordered or (strays and sure.mean() > 0.3 and _reversals(days) > 0):
@@ -131,7 +132,7 @@ def swapped_dates(layout: Layout) -> Iterator[Disagreement]:
 def _reversals(days: pd.Series) -> int:
     """How often the dates go against their usual order."""
     steps = days.diff().dropna()
-    return int(min((steps < 0 * _DAY).sum(), (steps > 0 * _DAY).sum()))
+    return int(min((steps < 0 * ONE_DAY).sum(), (steps > 0 * ONE_DAY).sum()))
 
 
 def second_year(layout: Layout) -> Iterator[Disagreement]:
@@ -145,7 +146,7 @@ def second_year(layout: Layout) -> Iterator[Disagreement]:
     steps = rows.groupby("year")["start"].diff()
     wraps = steps < -_HALF_A_YEAR
     opening = rows.groupby("year")["start"].transform("first")
-    if not wraps.any() or (steps < 0 * _DAY).sum() > wraps.sum() or not layout.values:
+    if not wraps.any() or (steps < 0 * ONE_DAY).sum() > wraps.sum() or not layout.values:
         return
     later = wraps.groupby(rows["year"]).cummax()
     if (rows["start"] >= opening)[later].any():

@@ -7,12 +7,11 @@ import pandas as pd
 
 from etl.files.periods import parse_period
 from etl.files.table import CORRECT_IT, Table
-from etl.months import step_of
+from etl.months import ONE_DAY, step_of
 from etl.names import each
 
 SEASON = r"^\D{0,8}((?:19|20)\d\d) ?[-/–_] ?(?:19|20)?\d\d$"  # a year that runs into the next
 
-_DAY = pd.Timedelta(days=1)
 _UNEVEN = 1.4  # times its neighbour that a period may last; a longer gap holds an absent row
 _COARSE = {"quarter": 45, "year": 200}  # days from which a period is taken for one
 
@@ -22,8 +21,8 @@ def steps_between(table: Table, start: pd.Series, end: pd.Series) -> pd.Series:
     if (wrong := start.notna() & ~(end >= start)).any():
         problem = f"column {table.column('end')!r} has no date from the row's first day on"
         raise table.error(f"{problem}. {CORRECT_IT}.", wrong.idxmax())
-    exclusive = (end > start) & end.isin(start.unique()) & (end.dt.day.eq(1) | (end - start).le(7 * _DAY))
-    return _steps(start, end if exclusive.mean() > 0.5 else end + _DAY)
+    exclusive = (end > start) & end.isin(start.unique()) & (end.dt.day.eq(1) | (end - start).le(7 * ONE_DAY))
+    return _steps(start, end if exclusive.mean() > 0.5 else end + ONE_DAY)
 
 
 def by_neighbours(table: Table, dates: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -38,14 +37,14 @@ def by_neighbours(table: Table, dates: pd.Series) -> tuple[pd.Series, pd.Series]
     before, after = (gaps.groupby(own["series"]).shift(n) for n in (1, -1))
     usual = pd.concat([before, after], axis=1).max(axis=1)
     days = gaps.where(~(gaps > _UNEVEN * usual), before.fillna(after)).fillna(before).fillna(1)
-    edge = own["date"] + _DAY * int(ends)
-    other_edge = edge + _DAY * days * (-1 if ends else 1)
+    edge = own["date"] + ONE_DAY * int(ends)
+    other_edge = edge + ONE_DAY * days * (-1 if ends else 1)
     # A period without a neighbour keeps to the month, where the others do.
     first, stop = (other_edge, edge) if ends else (edge, other_edge)
-    if (first.dt.month == (stop - _DAY).dt.month)[days == gaps].all():
-        month = (other_edge + 14 * _DAY).dt.to_period("M").dt.start_time
+    if (first.dt.month == (stop - ONE_DAY).dt.month)[days == gaps].all():
+        month = (other_edge + 14 * ONE_DAY).dt.to_period("M").dt.start_time
         other_edge = other_edge.mask(
-            (days != gaps) & (days > 7) & ((month - other_edge).abs() <= 3 * _DAY), month
+            (days != gaps) & (days > 7) & ((month - other_edge).abs() <= 3 * ONE_DAY), month
         )
         first, stop = (other_edge, edge) if ends else (edge, other_edge)
     found = rows.merge(own.assign(start=first, step=_steps(first, stop)), how="left").set_index(rows.index)
@@ -112,12 +111,12 @@ def _over_new_year(table: Table, years: pd.Series, weeks: pd.Series) -> pd.Serie
 
 def cut_at_new_year(table: Table, start: pd.Series, step: pd.Series) -> tuple[pd.Series, pd.Series]:
     """A week that a series gives under both of its years is two periods."""
-    new_year = (start + 6 * _DAY).dt.to_period("Y").dt.start_time
+    new_year = (start + 6 * ONE_DAY).dt.to_period("Y").dt.start_time
     if not (header := table.column("year")) or not (split := step.eq("week") & (start < new_year)).any():
         return start, step
     years = pd.Series(table.profile[header].numbers, start.index).where(split)
     series = table.profile.groups(table.naming)
     twins = years.groupby([series, start]).transform("nunique").eq(2)
     head, tail = twins & years.eq(start.dt.year), twins & years.eq(new_year.dt.year)
-    cut = _steps(start.mask(tail, new_year), (start + 7 * _DAY).mask(head, new_year))
+    cut = _steps(start.mask(tail, new_year), (start + 7 * ONE_DAY).mask(head, new_year))
     return start.mask(tail, new_year), step.mask(head | tail, cut)

@@ -15,7 +15,7 @@ Holding = Literal["nothing", "counts", "numbers", "periods", "text"]
 
 _VALUES_SEEN = 500  # of a column's distinct values, the commonest
 _CELLS_SAMPLED = 200
-_MOST = 0.8  # of a column's filled cells; the others are marks and slips
+BULK = 0.8  # of a column's filled cells; the others are marks and slips
 _MANY_TEXTS = 1000
 # As databases export local dates: 1 January in Beijing is 16:00 UTC on 31 December.
 _MIDNIGHT_IN_THE_EAST = r"\d{4}-\d\d-\d\d[T ](1[3-9]|2[0-3]):[03]0:00(\.0+)?(Z|\+00(:?00)?)"
@@ -61,7 +61,7 @@ class Column:
     @property
     def is_key(self) -> bool:
         """Nearly every row has a value of its own."""
-        return len(self.codes) > 2 and len(self.values) >= _MOST * len(self.codes)
+        return len(self.codes) > 2 and len(self.values) >= BULK * len(self.codes)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -83,7 +83,7 @@ class Column:
         if rows.empty:
             return "nothing"
         numbers = np.array([_number(text) for text in rows.index])
-        if np.average(known := np.isfinite(numbers), weights=rows) >= _MOST:
+        if np.average(known := np.isfinite(numbers), weights=rows) >= BULK:
             whole = (numbers[known] % 1 == 0) & (numbers[known] >= 0)
             return "counts" if whole.mean() >= 0.95 or whole[numbers[known] >= 0].all() else "numbers"
         return "periods" if np.average(list(map(is_period, rows.index)), weights=rows) >= 0.5 else "text"
@@ -115,7 +115,7 @@ class Profile:
 
     def nests(self, inner: str, outer: str) -> bool:
         """Each value of one lies within one of the other, but for namesakes."""
-        return self[inner].size > self[outer].size and self.follows(outer, self[inner].codes) >= _MOST
+        return self[inner].size > self[outer].size and self.follows(outer, self[inner].codes) >= BULK
 
 
 def spelt_out(cells: pd.Series) -> pd.Series:

@@ -6,14 +6,13 @@ import pandas as pd
 from etl.files.addresses import by_code
 from etl.files.questions import Answer, QuestionError
 from etl.files.settings import FileSettings
-from etl.months import FREQUENCIES, PERIOD_KEY, SERIES, first_of_month, last_day
+from etl.months import FREQUENCIES, ONE_DAY, PERIOD_KEY, SERIES, first_of_month, last_day
 from etl.names import matches
 from forecasting.data.names import fold, listed
 from forecasting.data.places import Address
 from forecasting.data.reports import MEASURES
 from warehouse.archive.datasets import GROUP
 
-_DAY = pd.Timedelta(days=1)
 _SLIGHT = 5  # cases by which any total may be corrected
 _PERIODS_COMPARED = 12
 _LONGEST_SHARED = 31  # days
@@ -23,7 +22,7 @@ _BACK = {"day": 1, "week": 7, "month": 1}  # days, into the period before
 
 def year_of(rows: pd.DataFrame) -> pd.Series:
     """A week belongs to the year of its fourth day."""
-    return (rows["start"] + 3 * _DAY * rows["step"].eq("week").astype(int)).dt.year
+    return (rows["start"] + 3 * ONE_DAY * rows["step"].eq("week").astype(int)).dt.year
 
 
 def falls_far(before: pd.Series, total: pd.Series) -> pd.Series:
@@ -128,18 +127,18 @@ def _refuse_far_falls(known: pd.DataFrame, column: str) -> None:
 
 def _differences(known: pd.DataFrame, source: FileSettings) -> tuple[pd.Series, pd.DataFrame]:
     """Each row's count, NaN where it cannot be told; and the skipped periods whose `count` can be."""
-    known = known.assign(after=last_day(known) + _DAY)
+    known = known.assign(after=last_day(known) + ONE_DAY)
     earlier = known.groupby(SERIES)[["level", "after", "run"]].shift()
     same_run = earlier["run"] == known["run"]
     counts = known["level"] - earlier["level"].where(same_run, 0)
     skips = earlier["after"] < known["start"]
     # What came in during a gap is known only in sum, which does no harm inside one month.
-    one_month = first_of_month(earlier["after"]) == first_of_month(known["after"] - _DAY)
+    one_month = first_of_month(earlier["after"]) == first_of_month(known["after"] - ONE_DAY)
     harmless = skips & same_run & (one_month | counts.eq(0) | (source.absent == "zero"))
     # Across a month's end it is shared out by days, as a week is, unless the gap is longer than a month.
     days = (known["after"] - earlier["after"]).dt.days
     shared = skips & same_run & ~harmless & (days <= _LONGEST_SHARED)
-    period_before = known.assign(start=known["start"] - _DAY * known["step"].map(_BACK).fillna(1))
+    period_before = known.assign(start=known["start"] - ONE_DAY * known["step"].map(_BACK).fillna(1))
     opens_year = year_of(period_before) < year_of(known)
     opens = earlier["run"].isna() & _stands_alone(known, counts, opens_year, source)
     starts_afresh = ~same_run & (opens_year | (source.absent == "zero"))
@@ -155,7 +154,7 @@ def _skipped(gaps: pd.DataFrame) -> pd.DataFrame:
     for row in gaps.itertuples():
         whole = row.step == "month" or (row.step == "week" and row.first.weekday() == row.start.weekday())
         step = row.step if whole else "day"
-        starts = pd.date_range(row.first, row.start - _DAY, freq=FREQUENCIES[step], unit="us")
+        starts = pd.date_range(row.first, row.start - ONE_DAY, freq=FREQUENCIES[step], unit="us")
         passed = np.append((starts - row.first).days, (row.start - row.first).days)
         so_far = np.floor(row.daily * passed + 0.5)
         periods += (

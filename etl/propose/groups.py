@@ -12,6 +12,7 @@ import pandas as pd
 from etl.files.dating import Dated
 from etl.files.figures import is_numeric
 from etl.files.groups import is_unread, written_ages
+from etl.files.profile import BULK
 from etl.files.questions import Answer
 from etl.files.settings import FIELD, Lines
 from etl.files.table import Table
@@ -23,7 +24,6 @@ from forecasting.data.ages import ages_in, unit_of
 from forecasting.data.names import UNKNOWN, fold, listed, plain
 from forecasting.data.reports import BESIDE_CASES
 
-_MOST = 0.8  # of a column's rows; the others are slips
 _MOST_WORDS = 8  # of a header that may hold a group
 
 
@@ -95,7 +95,7 @@ def _as_ages(table: Table, header: str) -> Lines:
         return {}
     read = np.array([names[text] not in (ALL, UNKNOWN) for text in texts])[codes].sum()
     unread = np.array([is_unread(table, text, names[text]) for text in texts])[codes].sum()
-    return lines if read and read >= _MOST * (read + unread) else {}
+    return lines if read and read >= BULK * (read + unread) else {}
 
 
 def _as_sexes(table: Table, header: str, coded: bool) -> Lines:
@@ -106,7 +106,7 @@ def _as_sexes(table: Table, header: str, coded: bool) -> Lines:
     unread = column.commonest[[is_unread(table, text, names[text]) for text in texts]].sum()
     # Two letters may as well be wards.
     both = len(sexes) == 2 and (coded or any(len(text) > 1 for text in texts if names[text] in sexes))
-    if not (both or (sexes and mentions(header, "sex"))) or unread > (1 - _MOST) * len(table.cells):
+    if not (both or (sexes and mentions(header, "sex"))) or unread > (1 - BULK) * len(table.cells):
         return {"columns.sex": header} if coded and mentions(header, "sex") and not sexes else {}
     # A later file may have only women, and then M alone would not show what it stands for.
     women = [text for text in texts if names[text] == FEMALE and not means(text, "female")]
