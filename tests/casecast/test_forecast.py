@@ -208,7 +208,10 @@ def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(run_foreca
     raise_in_the_south(monkeypatch, ArithmeticError("singular matrix"))
     make_workspace(tmp_path, NORTH_AND_SOUTH, forecast=TWO_MEMBERS)
     assert "singular matrix" in run_forecast(tmp_path).text
-    failed = "select region, model, message from model_fits where issued and status = 'failed'"
+    failed = (
+        "select region, model, split_part(message, ' (', 1) from model_fits"
+        " where issued and status = 'failed'"
+    )
     assert query(tmp_path, failed) == [("South", "random_walk", "ArithmeticError: singular matrix")]
     south = (
         "select model, list(round(median) order by horizon) from forecasts where"
