@@ -208,11 +208,10 @@ def test_a_failing_model_is_recorded_and_the_ensemble_uses_the_others(run_foreca
     raise_in_the_south(monkeypatch, ArithmeticError("singular matrix"))
     make_workspace(tmp_path, NORTH_AND_SOUTH, forecast=TWO_MEMBERS)
     assert "singular matrix" in run_forecast(tmp_path).text
-    failed = (
-        "select region, model, split_part(message, ' (', 1) from model_fits"
-        " where issued and status = 'failed'"
-    )
-    assert query(tmp_path, failed) == [("South", "random_walk", "ArithmeticError: singular matrix")]
+    failed = "select region, model, message from model_fits where issued and status = 'failed'"
+    line = RandomWalk.predict.__code__.co_firstlineno + 2  # of the `raise` in its stand-in
+    message = f"ArithmeticError: singular matrix (test_forecast.py, line {line})"
+    assert query(tmp_path, failed) == [("South", "random_walk", message)]
     south = (
         "select model, list(round(median) order by horizon) from forecasts where"
         " issued and region = 'South' group by 1"

@@ -49,9 +49,25 @@ def test_the_contract_is_kept(model, check):
     assert CHECKS[check](model) is None
 
 
-def test_no_model_of_ours_skips_five_years_with_cases(model):
-    result = fit(model, make_panel([*seasonal_counts(54, level=50), 50, 40, 30, 20, 10, 2]))
-    assert result.status == "ok" or "driver" in result.message
+@pytest.mark.parametrize(
+    ("counts", "most"),
+    [
+        pytest.param([0] * 30 + [1, 158], 3200, id="zeros, then an outbreak"),
+        pytest.param([0] * 60, 5, id="only zeros"),
+        pytest.param([9, 4, 1] * 4 + [0] * 36, 200, id="cases, then years of zeros"),
+        pytest.param([*seasonal_counts(54, level=50), 50, 40, 30, 20, 10, 2], 2500, id="a fall towards zero"),
+        pytest.param([4, 9, 6, 8, 7], 200, id="five months"),
+    ],
+)
+def test_an_odd_series_gets_a_plausible_forecast_or_a_reason(model, counts, most):
+    result = fit(model, make_panel(counts))
+    if result.status == "skipped":
+        assert len(counts) < 60 or not any(counts) or "driver" in result.message
+        assert len(result.message.split()) > 3
+    else:
+        assert_distribution(result)
+        assert result.quantiles.max() <= most
+        assert (result.quantiles[:, 19] > result.quantiles[:, 3]).all()
 
 
 def test_crossing_negative_and_exploding_quantiles_are_mended_for_any_model():

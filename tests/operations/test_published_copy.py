@@ -20,8 +20,10 @@ TABLES = "select table_schema || '.' || table_name from information_schema.table
 OLD_CLIENT = """
 import pickle, sys, duckdb
 assert duckdb.__version__ == "1.4.2", duckdb.__version__
-connection = duckdb.connect()
-connection.execute(f"attach '{sys.argv[1]}' as w (read_only); use w")
+with duckdb.connect() as other:
+    other.execute(f"attach '{sys.argv[1]}' as w (read_only); use w")
+    assert other.execute("from cases_as_of(now())").fetchall()
+connection = duckdb.connect(sys.argv[1], read_only=True)
 with open(sys.argv[2], "wb") as answers:
     pickle.dump([connection.execute(query).fetchall() for query in sys.argv[3:]], answers)
 """
