@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from casecast.errors import UsageError
 from casecast.frames import Forecasts
-from casecast.stages.workers import map_jobs, processes_for
+from casecast.stages.workers import map_jobs, processes_for, threads_given_back
 from casecast.toml_files import validated
 from etl.errors import SourceError
 from etl.files.source import FileSource
@@ -140,17 +140,5 @@ class _Quietly(Workshop):
     workers: int | None
 
     def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterator[list[Fit]]:
-        with _threads_given_back() if processes_for(len(jobs), self.workers) == 1 else nullcontext():
+        with threads_given_back() if processes_for(len(jobs), self.workers) == 1 else nullcontext():
             yield from map_jobs(run_job, jobs, self.workers)
-
-
-@contextmanager
-def _threads_given_back() -> Iterator[None]:
-    """The networks set torch to one thread, which the caller's own work must not be left with."""
-    import torch
-
-    threads = torch.get_num_threads()
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

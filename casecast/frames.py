@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.assessment import assess_month
+from casecast.stages.workers import threads_given_back
+from forecasting.alerts.assessment import assess_drivers, month_levels
 from forecasting.alerts.settings import SignalSections
 from forecasting.data.hierarchy import ROLES
 from forecasting.data.months import month_starts
@@ -108,7 +109,9 @@ class Forecasts:
                 fit.key: MemberForecast(quantiles, fit.contributions, fit.late)
                 for fit, quantiles in self._fits.values()
             }
-            rows = assess_month(self._snapshot, forecasts, None, SignalSections()).driver_values
+            known = month_levels(self._snapshot, SignalSections()).counts.panel
+            with threads_given_back():  # the networks replay the past here, not in a worker
+                _, rows = assess_drivers(known, self._snapshot.hierarchy, forecasts)
         types = dict.fromkeys(["value", "usual", "effect"], "float") | {"horizon": "int"}
         types |= dict.fromkeys(["first_month", "last_month"], "datetime64[us]")
         rows = rows.reindex(columns=COLUMNS).astype(dict.fromkeys(COLUMNS, "str") | types)

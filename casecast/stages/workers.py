@@ -33,9 +33,8 @@ class Pool:
     executor: Executor
     size: int
     close: Callable[[], object]  # frees the workers' memory; it may be called again
-    chores: list[Callable[[], object]] = field(
-        default_factory=list
-    )  # for this process, should it have to wait
+    # For this process to do, should it have to wait.
+    chores: list[Callable[[], object]] = field(default_factory=list)
 
     def submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
         return self.executor.submit(_on_one_thread, work, job)
@@ -82,6 +81,18 @@ def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
     """One thread a job avoids oversubscription, and keeps sums the same on any number of workers."""
     with threadpool_limits(1):
         return work(job)
+
+
+@contextmanager
+def threads_given_back() -> Iterator[None]:
+    """The networks set torch to one thread, which a caller's own work must not be left with."""
+    import torch
+
+    threads = torch.get_num_threads()
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from forecasting.alerts.levels import Levels, levels_of
 from forecasting.alerts.settings import SignalSections
 from forecasting.alerts.signals import chances, signals
 from forecasting.alerts.table import alert_table
+from forecasting.data.hierarchy import Hierarchy
+from forecasting.data.panel import Panel
 from forecasting.data.snapshot import Snapshot
 from forecasting.drivers.causes import driver_values
 from forecasting.drivers.skill import driver_skill, influence_of
@@ -58,14 +60,21 @@ def assess_month(
     for row, series in enumerate(known.series):
         if series in quantiles:
             coming[row, : len(quantiles[series])] = quantiles[series]
-    variables = {driver.name for driver in known.drivers}
-    offered = {key.series.disease for key, one in forecasts.items() if variables & one.contributions.keys()}
-    influence = influence_of(known) if offered else None
-    sizes = {series: own[0, MEDIAN] for series, own in quantiles.items()}
     return Assessment(
         alert_table(levels, settings.known, paths),
         signals(levels),
         chances(levels, coming),
-        driver_skill(known, offered, influence),
-        driver_values(known, influence, snapshot.hierarchy, sizes) if influence else pd.DataFrame(),
+        *assess_drivers(known, snapshot.hierarchy, forecasts),
     )
+
+
+def assess_drivers(
+    known: Panel, hierarchy: Hierarchy, forecasts: Mapping[FitKey, MemberForecast]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Their skill, and the values that moved the forecasts. `known` is the panel of the `month_levels`."""
+    variables = {driver.name for driver in known.drivers}
+    offered = {key.series.disease for key, one in forecasts.items() if variables & one.contributions.keys()}
+    influence = influence_of(known) if offered else None
+    sizes = {key.series: one.quantiles[0, MEDIAN] for key, one in forecasts.items()}
+    values = driver_values(known, influence, hierarchy, sizes) if influence else pd.DataFrame()
+    return driver_skill(known, offered, influence), values

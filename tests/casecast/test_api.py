@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from casecast import forecast
+from tests.support.programs import execute
 from tests.support.workspaces import case_table, query_frame, seasonal_counts
 
 QUICK = {"forecast": {"models": ["seasonal_naive"]}}
@@ -175,3 +176,15 @@ def test_a_question_is_answered_with_a_keyword(clean):
 def test_what_cannot_be_used_gets_a_clear_error(frame, options, message):
     with pytest.raises(ValueError, match=message):
         quick(frame, **options)
+
+
+@pytest.mark.slow
+def test_the_contributions_of_drivers_leave_the_caller_its_threads(tmp_path):
+    case_table(seasonal_counts()).assign(rainfall=seasonal_counts(seed=1)).to_csv(tmp_path / "cases.csv")
+    script = """
+import casecast, pandas, torch
+torch.set_num_threads(2)
+result = casecast.forecast(pandas.read_csv("cases.csv"), 1, settings={"forecast": {"workers": 2}})
+print(len(result.contributions) > 0, torch.get_num_threads())
+"""
+    assert execute(sys.executable, "-c", script, cwd=tmp_path).stdout == "True 2\n"
