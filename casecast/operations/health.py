@@ -192,10 +192,11 @@ def _unfinished(state: State, edition: Edition) -> Iterator[str]:
         elif audience.name in untried:
             yield f"The bulletin for {audience.name} has not been mailed to all its recipients."
     for output in workspace.settings.outputs:
-        own = {
-            one.month: one.version == one.newest_version for one in state.outputs if one.name == output.name
-        }
-        if lacking := [month for month, current in ({edition.month: False} | own).items() if not current]:
+        own = [one for one in state.outputs if one.name == output.name]
+        lacking = [one.month for one in own if one.version < one.newest_version]
+        if edition.month not in {one.month for one in own}:
+            lacking.insert(0, edition.month)
+        if lacking:
             yield f"The output {output.name} has not had {listed(lacking)} as issued. Run `casecast deliver`."
     published = workspace.published
     if not published.exists() or last_published_run(workspace.store) < edition.run:

@@ -43,9 +43,7 @@ class Dhis2Output(Section):
     key_env: KeyVariable = "CASECAST_DHIS2_TOKEN"
     elements: dict[Name, Elements] = Field(min_length=1)  # by disease
     each: Name | None = None  # a level of place; by default the smallest places that have a code
-    codes: Literal["uid", "code"] | None = (
-        None  # what the regions' codes are in DHIS2; by default as they look
-    )
+    codes: Literal["uid", "code"] | None = None  # what DHIS2 calls the regions' codes
 
     @property
     def server(self) -> str:

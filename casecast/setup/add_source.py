@@ -15,7 +15,6 @@ from casecast.setup.check import preview
 from casecast.setup.sources import look_at, render, tell
 from casecast.toml_files import SETTINGS_FILE, validated
 from casecast.workspace import Workspace
-from etl.files.locate import find_paths
 from etl.propose.survey import likely_kind
 
 _UNCHANGED = "The settings are unchanged. To give a line of them, repeat the command with --set 'LINE'."
@@ -26,8 +25,6 @@ def add_source(
 ) -> None:
     """The entry is written only if it loads, so that the next scheduled run is not left with a broken one."""
     path = str(file.expanduser().absolute())
-    if not Path(path).is_dir():  # a hub has only folders in it
-        find_paths(path, Path())
     with reporting_progress(lambda: f"Looking at {file.name}"):
         kind = kind or likely_kind(path, workspace.folder)
     if not kind:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from etl.files.layout import STAND_INS, Layout
-from etl.files.locate import File
+from etl.files.locate import File, find_paths
 from etl.files.model_output import is_model_output
 from etl.files.questions import Answer, QuestionError
 from etl.files.reader import Files, Reader
@@ -74,9 +74,10 @@ def survey(source: FileSettings, context: Context, ask: Ask, given: Sequence[Fil
 
 
 def likely_kind(path: str, folder: Path) -> Kind | None:
-    """That of a file whose headers leave no doubt."""
+    """That of a hub, or of a file whose headers leave no doubt. Raises SourceError if there is no file."""
     if (Path(path) / "model-output").is_dir():
         return "forecasts"
+    find_paths(path, folder)
     source = FileSource(name="unnamed", kind="other", path=path)
     reader = Reader(source, Files(source, Context(folder, folder, (), date.today())), setting_up=True).run()
     if not reader.table:

@@ -72,9 +72,7 @@ class Summary:
 @dataclass(frozen=True)
 class DataValues:
     client: Client
-    codes: (
-        Literal["uid", "code"] | None
-    )  # what the units are in DHIS2; None takes each for what it looks like
+    codes: Literal["uid", "code"] | None  # of the units; None takes each for what it looks like
 
     def batches(self, values: pd.Series) -> Iterator[pd.Series]:
         """Each has units of one kind."""

@@ -62,7 +62,7 @@ copy (
 -- A hub has no column for a count's status, so those that are incomplete or not believed stay out.
 -- Its validator refuses a location or a target that has no task.
 create temporary table hub_counts as
-select last_day(month) as target_end_date, target, as_text(region) as location, cases, settled
+select region, disease, month, last_day(month) as target_end_date, target, as_text(region) as location, cases
 from cases
 inner join hub_targets using (disease)
 where status = 'reported'
@@ -74,11 +74,12 @@ order by target, location, target_end_date
 copy (select target_end_date, target, location, cases as observation from hub_counts) to $path
 
 -- name: hub_oracle
--- What a hub scores against. As in our own scores, that is the counts that have settled.
+-- What a hub scores against. It is what our own scores use.
 copy (
-    select target_end_date, target, location, cases as oracle_value
+    select target_end_date, target, location, hub_counts.cases as oracle_value
     from hub_counts
-    where settled and target_end_date in (select target_end_date from hub_forecasts)
+    semi join history.outcomes() using (region, disease, month)
+    where target_end_date in (select target_end_date from hub_forecasts)
     order by target, location, target_end_date
 ) to $path
 
