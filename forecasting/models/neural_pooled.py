@@ -10,16 +10,16 @@ from forecasting.pooled.shipped import weights_digest
 from forecasting.pooled.states import States
 
 FITTED_STEPS = 12
-FITTED_NETWORKS = 2
 BATCH = 256
 # Fitting helps where there are many different epidemics to learn from, and a disease's regions repeat the
-# same few. So the fitted copies' share grows with the diseases and the examples, and is halved at these.
-LARGEST_SHARE, HALVING_DISEASES, HALVING_EXAMPLES = 0.6, 1, 1000
-SMALLEST_SHARE = 0.08  # below this, fitting is not worth its time
+# same few. So the fitted network's share grows with the diseases and the examples, which give half at these.
+HALVING_DISEASES, HALVING_EXAMPLES = 1, 1000
+LEAST_VARIETY = 0.13  # below this, fitting is not worth its time
+LARGEST_SHARE = 0.6
 
 
 class NeuralPooled(PooledModel):
-    """Quantile networks pretrained on thousands of epidemics, beside copies briefly fitted to all series."""
+    """Quantile networks pretrained on thousands of epidemics, one of them briefly fitted to all series."""
 
     training_steps: int = Field(30, ge=0, le=20_000)
     max_examples: int = Field(8000, ge=1000)
@@ -52,13 +52,11 @@ class NeuralPooled(PooledModel):
 
         committee = pretrained()
         diseases = len(np.unique(describer.states.diseases[rows]))
-        share = LARGEST_SHARE * diseases / (diseases + HALVING_DISEASES)
-        share *= len(rows) / (len(rows) + HALVING_EXAMPLES)
-        if self.training_steps and share >= SMALLEST_SHARE:
-            draws = np.random.default_rng(0).integers(
-                len(rows), size=(FITTED_NETWORKS, self.training_steps, BATCH)
-            )
-            committee = committee.with_fitted(past, draws, share)
+        variety = diseases / (diseases + HALVING_DISEASES) * len(rows) / (len(rows) + HALVING_EXAMPLES)
+        if self.training_steps and variety >= LEAST_VARIETY:
+            batches = np.random.default_rng(0).integers(len(rows), size=(self.training_steps, BATCH))
+            share = np.interp(variety, [0, 1], [1 / len(committee.members), LARGEST_SHARE])
+            committee = committee.with_fitted(past, batches, float(share))
 
         quantiles, contributions = committee.explained_quantiles(latest, parts)
         influence = Influence(describer, panel.drivers if self.drivers else ())

@@ -9,11 +9,11 @@ import torch
 from torch.optim.adam import adam
 
 from forecasting.pooled.inputs import EXPLAINED_PARTS, Inputs, Parts
-from forecasting.pooled.network import Weights, loss, quantiles
+from forecasting.pooled.network import OUTPUT_LAYERS, Weights, loss, quantiles
 from forecasting.pooled.shipped import WEIGHTS_FILE, read_networks
 from forecasting.quantiles import MEDIAN
 
-LEARNING_RATE, WARM_UP_STEPS = 2e-3, 4
+LEARNING_RATE, WARM_UP_STEPS = 6e-3, 4
 EXAMPLES_AT_ONCE = 512  # few enough to stay in the processor's cache
 
 
@@ -49,11 +49,11 @@ class Committee:
                 )
         return forecast, values
 
-    def with_fitted(self, past: Inputs, draws: np.ndarray, share: float) -> "Committee":
-        """Joined by fitted copies of some networks. `draws` picks examples, by copy, step and batch."""
-        copies = [_fitted(weights, past, own) for (_, weights), own in zip(self.members, draws, strict=False)]
-        kept = (((1 - share) * own, weights) for own, weights in self.members)
-        return Committee((*kept, *((share / len(copies), weights) for weights in copies)))
+    def with_fitted(self, past: Inputs, batches: np.ndarray, share: float) -> "Committee":
+        """With the first network fitted to these examples, and given `share` of the weight."""
+        (_, first), *others = self.members
+        kept = (((1 - share) / len(others), weights) for _, weights in others)
+        return Committee(((share, _fitted(first, past, batches)), *kept))
 
 
 @cache
@@ -65,8 +65,13 @@ def pretrained() -> Committee:
 
 
 def _fitted(start: Weights, past: Inputs, batches: np.ndarray) -> Weights:
-    weights = {name: values.clone().requires_grad_() for name, values in start.items()}
-    values = list(weights.values())
+    """Only the output layers change. Fitting all took three times as long, and scored no better."""
+    fitted = {
+        name: values.clone().requires_grad_()
+        for name, values in start.items()
+        if name.partition(".")[0] in OUTPUT_LAYERS
+    }
+    weights, values = {**start, **fitted}, list(fitted.values())
     means, squares = ([torch.zeros_like(one) for one in values] for _ in range(2))
     counts = [torch.zeros(()) for _ in values]
     with torch.random.fork_rng(devices=[]):

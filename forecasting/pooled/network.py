@@ -13,6 +13,7 @@ from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
 Weights = Mapping[str, Tensor]
 
 BLOCKS = 2
+OUTPUT_LAYERS = "fixed", "exit"
 # While it learns, noise keeps it from knowing an epidemic by its exact course.
 BLUR, DROPOUT = 0.4, 0.1
 NEAR_STEPS, FAR_WEIGHT = 12, 0.3  # later steps count for less
@@ -51,11 +52,11 @@ def untrained(example: Inputs, width: int, step_width: int) -> dict[str, Tensor]
     for block in range(BLOCKS):
         shapes |= {f"up{block}": (width, 2 * width), f"down{block}": (2 * width, width)}
     shapes |= {"state": (width, 2 * step_width), "step": (step_features, step_width)}
-    outputs = {"fixed": (width, len(STEP_KNOTS) * fixed), "exit": (step_width, moving + 1 + len(GAP_KNOTS))}
+    shapes |= {"fixed": (width, len(STEP_KNOTS) * fixed), "exit": (step_width, moving + 1 + len(GAP_KNOTS))}
     weights = {}
-    for name, shape in (shapes | outputs).items():
+    for name, shape in shapes.items():
         layer = nn.Linear(*shape)
-        weights[f"{name}.weight"] = layer.weight.detach() * (name not in outputs)
+        weights[f"{name}.weight"] = layer.weight.detach() * (name not in OUTPUT_LAYERS)
         weights[f"{name}.bias"] = torch.zeros(shape[1])
     return weights
 
