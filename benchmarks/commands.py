@@ -15,7 +15,7 @@ SIZES = {
     "2": Nation(1, 2),
     "120": Nation(12, 10),
     "1170": Nation(39, 30),
-    "12000": Nation(400, 30),
+    "12000": Nation(380, 30, provinces=19),
     "30-drivers": Nation(12, 10, drivers=30),
     "300-drivers": Nation(12, 10, drivers=300),
     "10-audiences": Nation(100, 2, audiences=10),

@@ -15,6 +15,7 @@ MONTHS = pd.period_range(end="2025-12", periods=144, freq="M", name="month")
 class Nation:
     regions: int
     diseases: int
+    provinces: int = 0  # which hold the regions, and lie in one nation
     drivers: int = 0
     audiences: int = 0
     months_run: int = 1  # before the month that is timed
@@ -46,7 +47,13 @@ class Nation:
     def export(self, folder: Path, last: pd.Period) -> None:
         """Write cases.csv and weather.csv as they stand in a month."""
         for name, table in ("cases", self.cases), ("weather", self.weather):
-            table[table.index.get_level_values("month") <= last].to_csv(folder / f"{name}.csv")
+            rows = table[table.index.get_level_values("month") <= last]
+            if self.provinces and name == "cases":
+                provinces = self._names("Province", self.provinces)
+                rows = rows.assign(
+                    province=np.take(provinces, rows.index.codes[0], mode="wrap"), country="Nation"
+                )
+            rows.to_csv(folder / f"{name}.csv")
 
     @property
     def audience_settings(self) -> str:

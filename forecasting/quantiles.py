@@ -21,4 +21,4 @@ def farness(horizons: np.ndarray) -> np.ndarray:
 def wis(observed: np.ndarray, quantiles: np.ndarray, levels: np.ndarray = LEVELS) -> np.ndarray:
     """Weighted interval score: twice the mean pinball loss over the last axis."""
     error = observed[..., None] - quantiles
-    return 2 * (np.einsum("...l,l", error, levels) - np.minimum(error, 0).sum(axis=-1)) / len(levels)
+    return 2 * (error @ levels.astype(error.dtype) - np.minimum(error, 0).sum(axis=-1)) / len(levels)

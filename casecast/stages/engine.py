@@ -1,6 +1,6 @@
 """Sets the engine to work for a run: with the store as its cache, on every core, and showing its progress."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
@@ -72,14 +72,17 @@ class _Workers(Workshop):
     def combine(self, made: Iterable[Made], origins: int) -> Iterable[Made]:
         return progress(made, "Combining forecasts", origins)
 
+    def when_idle(self, chore: Callable[[], object]) -> None:
+        if self.pool:
+            self.pool.chores.append(chore)
+
 
 def _side_by_side(tasks: Sequence[Task], pool: Pool) -> Iterator[list[Fit]]:
     """The slow task goes to a worker. This process does the quick ones, and then its chores."""
     slow = {at: pool.submit(run_task, task) for at, task in enumerate(tasks) if not task.model.is_quick}
     with threadpool_limits(1):
         quick = {at: run_task(task) for at, task in enumerate(tasks) if at not in slow}
-    while pool.chores:
-        pool.chores.pop()()
+    pool.do_chores()
     made = quick | {at: future.result() for at, future in slow.items()}
     pool.close()
     yield [fit for at in sorted(made) for fit in made[at]]

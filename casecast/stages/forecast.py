@@ -1,6 +1,7 @@
 """The forecast stage: one month's forecasts, the record behind them, and their issue."""
 
 from collections import Counter
+from functools import partial
 
 from casecast.console import say, warn
 from casecast.editions import find_edition, mended_before_it_left
@@ -12,7 +13,7 @@ from casecast.stages.engine import engine_for
 from casecast.stages.nowcasting import store_nowcasts, store_past_nowcasts
 from casecast.stages.review import review
 from casecast.stages.workers import Pool
-from forecasting.alerts.assessment import month_levels
+from forecasting.alerts.assessment import month_levels, prepare_assessment
 from forecasting.alerts.levels import Levels
 from forecasting.data.names import listed
 from forecasting.data.surroundings import later_months
@@ -55,8 +56,8 @@ def forecast(
         warn(f"No count for {origin} yet, so marked as late: {names}.")
     engine = engine_for(run, snapshot, pool)
     levels = month_levels(snapshot, workspace.settings) if issuing and not stands else None
-    if pool and levels:
-        pool.chores.append(lambda: levels.level)
+    if levels:
+        engine.workshop.when_idle(partial(prepare_assessment, levels, workspace.settings.forecast.horizon))
     selected = engine.planner.selected(origin)
     if not selected:
         raise UsageError(f"No series has a count in the twelve months up to {origin}.")

@@ -39,6 +39,10 @@ class Pool:
     def submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
         return self.executor.submit(_on_one_thread, work, job)
 
+    def do_chores(self) -> None:
+        while self.chores:
+            self.chores.pop()()
+
 
 def map_jobs(
     work: Callable[[Job], Result],
@@ -61,6 +65,7 @@ def map_jobs(
             pending.append(pool.submit(work, job))
             while pending and (pending[0].done() or len(pending) > JOBS_IN_FLIGHT):
                 yield pending.popleft().result()
+        pool.do_chores()
         while pending:
             yield pending.popleft().result()
 

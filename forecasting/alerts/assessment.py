@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,14 @@ class Assessment:
 def month_levels(snapshot: Snapshot, settings: SignalSections) -> Levels:
     """They need no forecast."""
     return levels_of(snapshot.redrawn().only(snapshot.active), settings.signals)
+
+
+def prepare_assessment(levels: Levels, horizon: int) -> None:
+    """Do the slow work that needs no forecast, for a process that is waiting for one."""
+    levels.reasons(levels.last)
+    levels.coming_limits(horizon)
+    if levels.counts.panel.drivers:
+        import_module("forecasting.pooled.committee")
 
 
 def assess_month(

@@ -47,21 +47,23 @@ def farrington(baselines: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndar
 def _fit_twice(design: np.ndarray, counts: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Fit, weigh down the baseline's own outbreaks, and fit again."""
     weights = known.astype(float)
-    _, mean, dispersion = _fit(design, counts, weights)
+    _, mean, dispersion = _fit(design, counts, weights, counts + 0.1)
     inverse = np.linalg.inv(_information(design, weights * mean))
     leverage = weights * mean * (inverse.reshape(-1, design.shape[1] ** 2) @ _products(design).T)
     anscombe = 1.5 * (counts ** (2 / 3) * mean ** (-1 / 6) - np.sqrt(mean))
     residuals = anscombe / np.sqrt(dispersion[:, None] * np.maximum(1 - leverage, 1e-9))
     weights /= np.where(residuals > OUTBREAK_RESIDUAL, residuals**2, 1)
     weights *= (known.sum(axis=1) / weights.sum(axis=1))[:, None]
-    expected, _, dispersion = _fit(design, counts, weights)
+    expected, _, dispersion = _fit(design, counts, weights, mean)
     return expected, dispersion
 
 
-def _fit(design: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+def _fit(
+    design: np.ndarray, counts: np.ndarray, weights: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """Quasi-Poisson regression: the prediction (NaN without convergence), fitted means and dispersion."""
-    mean = counts + 0.1
-    log_mean = np.log(mean)
+    mean, log_mean = start.copy(), np.log(start)
+    saturated = (weights * counts * (np.log(counts + (counts == 0)) - 1)).sum(axis=1)
     level, deviance = np.zeros(len(counts)), np.full(len(counts), np.inf)
     rows = np.arange(len(counts))
     for _ in range(30):
@@ -72,7 +74,7 @@ def _fit(design: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> tuple[n
         mu = mean[rows] = np.exp(log_mu)
         level[rows] = coefficients[:, 0]
         previous = deviance[rows]
-        deviance[rows] = 2 * (weight * (y * np.log(y / mu + (y == 0)) - y + mu)).sum(axis=1)
+        deviance[rows] = 2 * (saturated[rows] + (weight * (mu - y * log_mu)).sum(axis=1))
         rows = rows[np.abs(deviance[rows] - previous) > 1e-8 * (deviance[rows] + 0.1)]
         if not len(rows):
             break

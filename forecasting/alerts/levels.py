@@ -1,12 +1,13 @@
 """One level for each series and month, with its reason. A month is judged by the months before it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
 from forecasting.alerts.counts import JudgedCounts
+from forecasting.alerts.farrington import seasonal_limits
 from forecasting.alerts.limits import EPIDEMIC_SIZE, MONTHS_WARNED, Limits, find_limits
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.steps import outgrown
@@ -49,6 +50,7 @@ class Levels:
     hierarchy: Hierarchy
     population: np.ndarray
     settings: SignalSettings
+    _coming: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def last(self) -> int:
@@ -83,6 +85,14 @@ class Levels:
     @cached_property
     def of_cases(self) -> Limits:
         return find_limits(self.counts.cases, self.counts.baseline, self.fewest_extra, self.settings.alpha)
+
+    def coming_limits(self, months: int) -> np.ndarray:
+        """Farrington's, by series and coming month."""
+        if months not in self._coming:
+            wanted = np.pad(np.ones((len(self.counts.cases), months), bool), ((0, 0), (self.last + 1, 0)))
+            _, limits = seasonal_limits(self.counts.baseline, wanted, self.settings.alpha)
+            self._coming[months] = limits[:, self.last + 1 :]
+        return self._coming[months]
 
     @cached_property
     def has_usual(self) -> np.ndarray:

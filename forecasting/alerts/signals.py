@@ -50,8 +50,7 @@ def signals(levels: Levels) -> pd.DataFrame:
 def chances(levels: Levels, coming: np.ndarray) -> pd.DataFrame:
     """Columns: region, disease, horizon, method, threshold, chance. `coming` is series, horizon, level."""
     counts, steps = levels.counts, np.arange(coming.shape[1])
-    wanted = np.pad(np.isfinite(coming[..., 0]), ((0, 0), (levels.last + 1, 0)))
-    seasonal = seasonal_limits(counts.baseline, wanted, levels.settings.alpha)[1][:, levels.last + 1 :]
+    seasonal = levels.coming_limits(len(steps))
     rows = []
     for row, (series, forecasts) in enumerate(zip(counts.panel.series, coming, strict=True)):
         method, limits = "farrington", seasonal[row]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import lgamma
 
 import numpy as np
 import pandas as pd
@@ -111,8 +112,6 @@ class _Search:
         self, name: int, plain: np.ndarray, usable: np.ndarray, large: bool
     ) -> Iterator[tuple[np.ndarray, float]]:
         """Sets of parts, each with the log odds that it needs. The freer the guess, the more."""
-        from scipy.special import gammaln
-
         if self.all_folded.count(self.folded[name]) > 2:
             inside = re.compile(rf"(?<![a-z\d]){re.escape(self.folded[name])}(?![a-z\d])")
             namesakes = np.array([bool(inside.search(other)) for other in self.folded])
@@ -121,7 +120,7 @@ class _Search:
             yield np.flatnonzero(plain), np.log(LEAST_ODDS)
         for parts in self._fitted(name, usable, large):
             count, chosen = len(self.names), len(parts)
-            sets = gammaln(count) - gammaln(chosen + 1) - gammaln(count - chosen)
+            sets = lgamma(count) - lgamma(chosen + 1) - lgamma(count - chosen)
             yield parts, np.log(LEAST_ODDS * count) + sets
 
     def _fitted(self, name: int, usable: np.ndarray, large: bool) -> Iterator[np.ndarray]:

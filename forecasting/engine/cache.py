@@ -1,6 +1,7 @@
 """Where the engine keeps its fits. The store is one such place, and memory another."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -20,8 +21,7 @@ class Stamp(NamedTuple):
     data_key: str
 
 
-@dataclass(frozen=True)
-class StoredFit:
+class StoredFit(NamedTuple):
     id: int
     stamp: Stamp
     status: str
@@ -44,11 +44,16 @@ StoredFits = Mapping[FitKey, StoredFit]
 
 
 class Cache(Protocol):
+    def kept_open(self) -> AbstractContextManager:
+        """For several reads in a row."""
+
     def latest(self, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]: ...
 
     def choices(self, since: pd.Period) -> list[StoredChoice]: ...
 
-    def forecasts(self, ids: Mapping[FitKey, int], explained: pd.Period) -> dict[FitKey, MemberForecast]:
+    def forecasts(
+        self, ids: Mapping[FitKey, int], explained: pd.Period | None
+    ) -> dict[FitKey, MemberForecast]:
         """Only those from the origin `explained` need their contributions."""
 
     def save(self, fits: Sequence[tuple[Fit, Stamp]], descriptions: Mapping[str, object]) -> None:
@@ -58,6 +63,9 @@ class Cache(Protocol):
 @dataclass(frozen=True)
 class MemoryCache:
     fits: list[tuple[Fit, Stamp]] = field(default_factory=list)  # a fit's id is its place here
+
+    def kept_open(self) -> AbstractContextManager:
+        return nullcontext()
 
     def latest(self, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]:
         wanted = set(origins)
@@ -74,7 +82,9 @@ class MemoryCache:
             if fit.choice_key and fit.origin >= since
         ]
 
-    def forecasts(self, ids: Mapping[FitKey, int], explained: pd.Period) -> dict[FitKey, MemberForecast]:
+    def forecasts(
+        self, ids: Mapping[FitKey, int], explained: pd.Period | None
+    ) -> dict[FitKey, MemberForecast]:
         fits = (self.fits[id][0] for id in ids.values())
         return {
             fit.key: MemberForecast(fit.quantiles, fit.contributions, fit.late)

@@ -1,13 +1,16 @@
 """Makes a snapshot's forecasts, paths and contributions. It needs no store, and reuses what a cache has."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from forecasting.data.panel import Series, cut
+from forecasting.data.panel import Panel, Series, cut
 from forecasting.data.snapshot import Snapshot
 from forecasting.engine.cache import Cache, MemoryCache, Stamp, StoredFits
 from forecasting.engine.fits import Fit, FitKey
@@ -15,15 +18,18 @@ from forecasting.engine.origins import evidence_origins
 from forecasting.engine.planning import Planner, Submissions, is_due, learnt_from
 from forecasting.engine.tasks import Task, as_jobs, run_job, search_month
 from forecasting.ensemble.combine import combine
-from forecasting.ensemble.members import MemberForecast, out_of_scale
+from forecasting.ensemble.members import Evidence, MemberForecast, gather_evidence, line_up, out_of_scale
 from forecasting.models.base import ENSEMBLE
 from forecasting.nowcast.update import updated
+from forecasting.paths.dependence import Dependence
 from forecasting.paths.drawing import Paths
+from forecasting.paths.estimation import estimate_dependence
 from forecasting.paths.joint import join
 from forecasting.settings import ForecastSections
 
 # A killed run loses at most this much finished work.
 SAVE_EVERY_SECONDS = 10
+MOST_FITS_UNSAVED = 10_000  # which bounds the memory
 
 Made = TypeVar("Made")
 
@@ -53,6 +59,9 @@ class Workshop:
     def combine(self, made: Iterable[Made], origins: int) -> Iterable[Made]:
         return made
 
+    def when_idle(self, chore: Callable[[], object]) -> None:
+        """Offer work that only saves time later, to be done if this process has to wait for others."""
+
 
 class Engine:
     def __init__(
@@ -66,6 +75,7 @@ class Engine:
         self.planner = Planner(settings, snapshot, submissions)
         self.cache, self.workshop = cache, workshop or Workshop()
         self.paths: Paths | None = None  # of the snapshot's month, once its ensemble has been made
+        self._lined_up: dict[Hashable, np.ndarray] = {}
         self.left_out: set[FitKey] = set()  # others' forecasts that were out of scale for their ensemble
 
     def compute(
@@ -96,6 +106,8 @@ class Engine:
             for one in needed
             for key in self.planner.due(one, models_of(one), stored, refreshed=one in refreshed)
         ]
+        if combined and {key.origin for key in due} == {max(origins)}:
+            self.workshop.when_idle(partial(self._read_ahead, max(origins), stored))
         new = self._fit_models(due, stored) if due else 0
         stored |= self.cache.latest({key.origin for key in due}) if due else {}
         if combined:
@@ -139,32 +151,61 @@ class Engine:
         self, origin: pd.Period, members: StoredFits, due: dict[FitKey, Stamp]
     ) -> list[tuple[Fit, Stamp]]:
         planner, snapshot = self.planner, self.planner.at(origin)
-        forecasts = self._forecasts(origin, members)
-        failed = {
-            key.series for key, fit in members.items() if key.origin == origin and fit.status == "failed"
-        }
-        known = cut(learnt_from(snapshot), origin)
-        fits = combine(known, planner.options.horizon, forecasts, failed, planner.settings.catalogue)
-        fits, paths = join(updated(fits, snapshot), snapshot, forecasts, planner.settings.seasons)
+        fits, dependence = self._blend(cut(learnt_from(snapshot), origin), members)
+        fits, paths = join(updated(fits, snapshot), snapshot, dependence, planner.settings.seasons)
         if origin == planner.snapshot.month and len(due) == len(fits):
             self.paths = paths
         return [(fit, due[fit.key]) for fit in fits if fit.key in due]
 
-    def _forecasts(self, origin: pd.Period, members: StoredFits) -> dict[FitKey, MemberForecast]:
-        """Someone else's may lack horizons, so it counts only beside one of our own."""
-        made = {key: fit.id for key, fit in members.items() if fit.status == "ok"}
-        submitted = {key: found for key in made if (found := self.planner.submission(key))}
-        own = self.cache.forecasts({key: made[key] for key in made if key not in submitted}, explained=origin)
-        if not submitted:
-            return own
+    def _blend(self, known: Panel, members: StoredFits) -> tuple[list[Fit], dict[str, Dependence]]:
+        """Each series' forecast on its own, and by disease how past errors have gone together."""
+        origin = known.origin
+        own = {key: fit for key, fit in members.items() if key.origin == origin}
+        made = {key: fit.id for key, fit in own.items() if fit.status == "ok"}
+        failed = {key.series for key, fit in own.items() if fit.status == "failed"}
+        with self.cache.kept_open():
+            evidence, forecasts = self._evidence(known, members), self._forecasts(made, origin)
+        fits = combine(known, forecasts, evidence, failed, self.planner.settings.catalogue)
+        return fits, estimate_dependence(known, evidence) if made else {}
+
+    def _evidence(self, known: Panel, members: StoredFits) -> Evidence:
+        """An origin's is read once, since most of it serves the next origin too."""
+        made: dict[pd.Period, dict[FitKey, int]] = defaultdict(dict)
+        for key, fit in members.items():
+            if fit.status == "ok":
+                made[key.origin][key] = fit.id
+        names, horizon = (
+            sorted({key.model for ids in made.values() for key in ids}),
+            self.planner.options.horizon,
+        )
+        earlier, self._lined_up = self._lined_up, {}
+
+        def lined_up(past: pd.Period) -> np.ndarray:
+            key = known.series, *names, *made[past].values()
+            if (found := earlier.get(key)) is None:
+                # In single precision, since a nation's runs to hundreds of megabytes.
+                found = line_up(known.series, names, horizon, self._forecasts(made[past], None)).astype("f4")
+            return self._lined_up.setdefault(key, found)
+
+        return gather_evidence(known, names, horizon, lined_up)
+
+    def _read_ahead(self, origin: pd.Period, stored: StoredFits) -> None:
+        members = self.planner.members(origin, evidence_origins(origin, self.planner.options.horizon), stored)
+        with self.cache.kept_open():
+            self._evidence(cut(learnt_from(self.planner.at(origin)), origin), members)
+
+    def _forecasts(self, ids: dict[FitKey, int], combined: pd.Period | None) -> dict[FitKey, MemberForecast]:
+        """From one origin, which is the one that is `combined` unless they are only evidence."""
+        submitted = {key: found for key in ids if (found := self.planner.submission(key))}
+        ours = self.cache.forecasts({key: ids[key] for key in ids if key not in submitted}, combined)
         theirs = {key: MemberForecast(found.quantiles, {}) for key, found in submitted.items()}
-        ours = {key: one for key, one in own.items() if key.origin == origin}
+        if not (combined and theirs):  # evidence counts whatever its scale, against its source
+            return ours | theirs
+        # Someone else's may lack horizons, so it counts only beside one of our own.
         covered = {key.series for key in ours}
-        now = {key: one for key, one in theirs.items() if key.origin == origin and key.series in covered}
-        self.left_out |= (left_out := out_of_scale(now, ours))
-        # Earlier ones stay in whatever their scale, since they are evidence against the source.
-        kept = now.keys() - left_out
-        return own | {key: one for key, one in theirs.items() if key.origin < origin or key in kept}
+        theirs = {key: one for key, one in theirs.items() if key.series in covered}
+        self.left_out |= (left_out := out_of_scale(theirs, ours))
+        return ours | {key: one for key, one in theirs.items() if key not in left_out}
 
     def _save(self, made: list[tuple[Fit, Stamp]], stored: StoredFits) -> int:
         made = [pair for pair in made if not _repeats_failure(*pair, stored)]
@@ -182,7 +223,7 @@ def _batches(results: Iterable[list[Made]]) -> Iterator[list[Made]]:
     deadline = time.monotonic() + SAVE_EVERY_SECONDS
     for made in results:
         batch += made
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or len(batch) > MOST_FITS_UNSAVED:
             yield batch
             batch, deadline = [], time.monotonic() + SAVE_EVERY_SECONDS
     yield batch

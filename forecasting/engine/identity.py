@@ -36,6 +36,9 @@ class Identities:
         self.settings_keys = {name: digest(described) for name, described in self.descriptions.items()}
         known = dict(zip(snapshot.panel.series, (one.identity for one in snapshot.lineage), strict=True))
         self._series_key = cache(lambda series: digest([series, known.get(series)]))
+        self._of_one_series = {
+            name for name, model in settings.catalogue.items() if isinstance(model, LocalModel | Submitted)
+        }
         self._revision = cache(self._work_out_revision)
 
     def panel_key(self, known: Panel) -> str:
@@ -47,8 +50,7 @@ class Identities:
         )
 
     def of(self, model: str, series: Series, panel_key: str) -> FitIdentity:
-        alone = isinstance(self._settings.catalogue.get(model), LocalModel | Submitted)
-        series_key = self._series_key(series) if alone else panel_key
+        series_key = self._series_key(series) if model in self._of_one_series else panel_key
         return FitIdentity(self._revision(model), self.settings_keys[model], series_key)
 
     def _work_out_revision(self, name: str) -> str:

@@ -37,6 +37,7 @@ class Planner:
     ) -> None:
         self.settings, self.snapshot = settings.for_names(snapshot.hierarchy), snapshot
         self.options, self.identities = self.settings.forecast, Identities(self.settings, snapshot)
+        self._submitted = settings.submitted
         self._submissions = cache(submissions or (lambda source, origin: {}))
         self._origin = cache(lambda origin: self._look_at(self._reported(origin), origin))
         self._presumed = cache(lambda origin: self._look_at(snapshot.panel, origin))
@@ -64,7 +65,7 @@ class Planner:
         return lacking(self._origin(origin)) if refreshed or lacking(self._presumed(origin)) else []
 
     def submission(self, key: FitKey) -> Submission | None:
-        if not isinstance(self.settings.catalogue.get(key.model), Submitted):
+        if key.model not in self._submitted:
             return None
         return self._submissions(key.model, key.origin).get(key.series)
 
@@ -76,22 +77,22 @@ class Planner:
         return self._stamp(key, self._origin(key.origin), with_data=True)
 
     def tasks(self, due: Iterable[FitKey], choices: Iterable[StoredChoice]) -> list[Task]:
-        """A task per origin for a pooled model, then one per series and search for a local model."""
+        """A task per origin for a pooled model, then one per series for a local one, and per year if slow."""
         models, horizon = self.settings.catalogue, self.options.horizon
         newest = learnt_from(self.snapshot)
         # Origins whose counts have not changed since share one panel, and so one task and one search.
         shares = cache(lambda origin: cut(newest, origin).fingerprint() == self._data_key(origin))
         panels = cache(lambda origin: learnt_from(self.at(origin)) if origin else newest)
         rows = cache(lambda origin: {one: row for row, one in enumerate(panels(origin).series)})
-        grouped: dict[tuple[str, pd.Period | None, pd.Period, Series | None], list[FitKey]] = defaultdict(
-            list
-        )
+        grouped: dict[tuple[str, pd.Period | None, pd.Period | None, Series | None], list[FitKey]]
+        grouped = defaultdict(list)
         for key in sorted(due, key=lambda key: (key.origin.ordinal, key.model, key.series)):
             own = None if shares(key.origin) else key.origin
             if not isinstance(models[key.model], LocalModel):
                 grouped[key.model, own, key.origin, None].append(key)
             else:
-                grouped[key.model, own, search_month(key.origin), key.series].append(key)
+                year = None if models[key.model].is_quick else search_month(key.origin)
+                grouped[key.model, own, year, key.series].append(key)
         chosen: dict[tuple[str, Series, FitIdentity], dict[str, Details]] = defaultdict(dict)
         for one in choices:
             chosen[one.model, one.series, one.identity][one.key] = one.choice

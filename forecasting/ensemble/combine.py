@@ -8,11 +8,10 @@ import numpy as np
 
 from forecasting.data.panel import Panel, Series
 from forecasting.engine.fits import Fit, FitKey
-from forecasting.engine.origins import evidence_origins
 from forecasting.engine.tasks import LocalTask
 from forecasting.ensemble.calibration import calibrate, levels_with_cases, tempered
-from forecasting.ensemble.members import MemberForecast, gather_evidence, line_up
-from forecasting.ensemble.weighting import Kin, blend, member_skill, normalise
+from forecasting.ensemble.members import Evidence, MemberForecast, line_up
+from forecasting.ensemble.weighting import Kin, blend, member_skill, normalise, past_blends
 from forecasting.models.base import ENSEMBLE, Model
 from forecasting.models.random_walk import RandomWalk
 from forecasting.quantiles import MEDIAN
@@ -20,32 +19,29 @@ from forecasting.quantiles import MEDIAN
 
 def combine(
     known: Panel,
-    horizon: int,
     forecasts: Mapping[FitKey, MemberForecast],
+    evidence: Evidence,
     failed: set[Series],
     models: Mapping[str, Model],
 ) -> list[Fit]:
-    """One fit per series of `known`, from its members' forecasts at that origin and the earlier ones.
+    """One fit per series of `known`, from its members' forecasts from that origin.
 
     `failed` holds the series for which a member failed, as opposed to being skipped.
     """
-    names = sorted({key.model for key in forecasts})
-    current = line_up(known, known.origin, names, horizon, forecasts)
+    names, horizon, origin = evidence.names, evidence.observed.shape[-1], known.origin
+    current = line_up(known.series, names, horizon, forecasts)
     kin = Kin(known.disease_numbers, known.is_total)
     if np.isfinite(current).any():
-        evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, forecasts)
         skill = member_skill(evidence, kin, [models[name].handicap for name in names])
         skill *= np.column_stack([models[name].say(np.arange(horizon) + 1) for name in names])
         weights = normalise(skill, current)
-        past = blend(evidence.quantiles, normalise(skill, evidence.quantiles))
+        past = past_blends(evidence, skill)
         combined = tempered(calibrate(blend(current, weights), past, evidence.observed, kin), known)
         possible = levels_with_cases(known)
     fits = []
     for row, series in enumerate(known.series):
         fit = Fit.begin(ENSEMBLE, known, row)
-        members = {
-            name: found for name in names if (found := forecasts.get(FitKey(name, known.origin, series)))
-        }
+        members = {name: found for name in names if (found := forecasts.get(FitKey(name, origin, series)))}
         if members:
             shares = {name: weights[row, :, names.index(name)] for name in members}
             choice = {"weights": {name: share.round(4) for name, share in shares.items()}}

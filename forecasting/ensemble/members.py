@@ -1,14 +1,16 @@
 """The members' stored forecasts, lined up as arrays."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from forecasting.data.months import at
 from forecasting.data.panel import Panel, Series
 from forecasting.engine.fits import FitKey
+from forecasting.engine.origins import evidence_origins
 from forecasting.quantiles import LEVELS, MEDIAN
 
 FEWEST_CASES = 5  # where fewer are forecast, ties hide how far off a forecast was
@@ -25,7 +27,8 @@ class MemberForecast:
 class Evidence:
     """Past forecasts and their outcomes as log(1 + cases), NaN where there is none."""
 
-    quantiles: np.ndarray  # origin, series, horizon, member, level
+    names: Sequence[str]  # of the members
+    quantiles: Sequence[np.ndarray]  # by origin, as `line_up` gives them
     observed: np.ndarray  # origin, series, horizon
 
 
@@ -49,38 +52,28 @@ def out_of_scale(
 
 
 def line_up(
-    known: Panel,
-    origin: pd.Period,
-    names: Sequence[str],
-    horizon: int,
-    forecasts: Mapping[FitKey, MemberForecast],
+    series: Sequence[Series], names: Sequence[str], horizon: int, forecasts: Mapping[FitKey, MemberForecast]
 ) -> np.ndarray:
-    """Log quantiles by series, horizon, member and level; NaN where a member has no forecast."""
-    quantiles = np.full((len(known.series), horizon, len(names), len(LEVELS)), np.nan)
-    for column, name in enumerate(names):
-        for row, series in enumerate(known.series):
-            if forecast := forecasts.get(FitKey(name, origin, series)):
-                quantiles[row, :, column] = forecast.quantiles
-    return np.log1p(quantiles)
+    """One origin's log quantiles by series, horizon, member and level; NaN where a member has none."""
+    quantiles = np.full((len(series), horizon, len(names), len(LEVELS)), np.nan)
+    rows = {one: row for row, one in enumerate(series)}
+    for key, forecast in forecasts.items():
+        if key.series in rows:
+            quantiles[rows[key.series], :, names.index(key.model)] = forecast.quantiles
+    return np.log1p(quantiles, out=quantiles)
 
 
 def gather_evidence(
     known: Panel,
-    origins: Sequence[pd.Period],
     names: Sequence[str],
     horizon: int,
-    forecasts: Mapping[FitKey, MemberForecast],
+    lined_up: Callable[[pd.Period], np.ndarray],
 ) -> Evidence:
     """The outcomes come from `known`, so none is later than its origin."""
+    origins = evidence_origins(known.origin, horizon)
     # Errors in or out of a disruption say nothing about a member's usual skill.
-    counts = pd.DataFrame(np.where(known.disrupted, np.nan, known.settled_cases), columns=known.months)
-    disrupted = pd.DataFrame(known.disrupted, columns=known.months).reindex(columns=origins, fill_value=False)
-    observed = np.stack(
-        [
-            counts.reindex(columns=pd.period_range(origin + 1, periods=horizon)).to_numpy()
-            for origin in origins
-        ]
-    )
-    observed[disrupted.to_numpy(bool).T] = np.nan
-    quantiles = np.stack([line_up(known, origin, names, horizon, forecasts) for origin in origins])
-    return Evidence(quantiles, np.log1p(observed))
+    counts = np.where(known.disrupted, np.nan, known.settled_cases)
+    columns = np.array([origin.ordinal for origin in origins]) - known.months[0].ordinal
+    observed = at(counts, columns[:, None] + np.arange(1, horizon + 1))
+    observed[at(known.disrupted, columns) == 1] = np.nan
+    return Evidence(names, list(map(lined_up, origins)), np.log1p(observed.swapaxes(0, 1), dtype=np.float32))

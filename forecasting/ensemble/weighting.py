@@ -51,7 +51,7 @@ SHARPNESS = 14.0
 
 def member_skill(evidence: Evidence, kin: Kin, handicaps: Sequence[float]) -> np.ndarray:
     """Unnormalised weights by series, horizon and member. Without evidence, the handicaps decide."""
-    loss = wis(evidence.observed[..., None], evidence.quantiles)
+    loss = np.array(list(map(wis, evidence.observed[..., None], evidence.quantiles)))
     scored = np.isfinite(loss)
     mean_loss = np.where(scored, loss, 0).sum(axis=-1) / np.maximum(scored.sum(axis=-1), 1)
     mean_loss[scored.sum(axis=-1) < 2] = np.nan  # a member alone shows nothing about the others
@@ -70,4 +70,11 @@ def normalise(skill: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
 
 
 def blend(quantiles: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (np.nan_to_num(quantiles) * weights[..., None]).sum(axis=-2)
+    """Over the members of one origin."""
+    present = np.where(np.isnan(quantiles[..., :1]), 0, quantiles)
+    return (weights[..., None, :].astype(present.dtype) @ present)[..., 0, :]
+
+
+def past_blends(evidence: Evidence, skill: np.ndarray) -> np.ndarray:
+    """By origin, series, horizon and level."""
+    return np.array([blend(one, normalise(skill, one)) for one in evidence.quantiles])

@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from forecasting.data.panel import Panel
 from forecasting.drivers.influence import Influence
 from forecasting.models.base import NotApplicableError, PooledModel, Prediction
 from forecasting.pooled.examples import Describer, training_points
+from forecasting.pooled.feasts import feast_shares
 from forecasting.pooled.inputs import network_inputs
 from forecasting.pooled.shipped import weights_digest
 from forecasting.pooled.states import States
@@ -34,9 +36,12 @@ class NeuralPooled(PooledModel):
         return weights_digest()
 
     def prepare(self) -> None:
+        import scipy.sparse  # noqa: F401
+
         from forecasting.pooled.committee import pretrained
 
         pretrained()
+        feast_shares(pd.PeriodIndex([], freq="M"))
 
     def predict(self, panel: Panel, steps: int) -> list[Prediction | NotApplicableError]:
         from forecasting.pooled.committee import pretrained

@@ -59,10 +59,10 @@ def blank_paths(recipes: Mapping[Series, Recipe], origin: pd.Period) -> Paths:
     series = tuple(sorted(recipes))
     drawn = np.array([recipes[one].drawn for one in series])
     first = int(drawn.any(axis=0).argmax())
-    cases, starts = (
-        np.zeros((*drawn[:, first:].shape, PATHS), int),
-        tuple(recipes[one].season_start for one in series),
-    )
+    # Half the memory, unless a sum of all series could come near the limit.
+    most = sum(np.nanmax(np.append(one.quantiles, one.reported)) for one in recipes.values())
+    cases = np.zeros((*drawn[:, first:].shape, PATHS), np.int32 if most < 2**28 else np.int64)
+    starts = tuple(recipes[one].season_start for one in series)
     return Paths(series, origin, recipes[series[0]].horizons[first:], cases, drawn[:, first:], starts)
 
 

@@ -8,12 +8,10 @@ import numpy as np
 from forecasting.data.panel import Panel, Series, cut
 from forecasting.data.snapshot import Snapshot
 from forecasting.drivers.sums import summed_contributions
-from forecasting.engine.fits import Fit, FitKey
-from forecasting.engine.origins import evidence_origins
-from forecasting.ensemble.members import MemberForecast, gather_evidence
+from forecasting.engine.fits import Fit
 from forecasting.paths.course import Course
+from forecasting.paths.dependence import Dependence
 from forecasting.paths.drawing import Paths, draw_paths
-from forecasting.paths.estimation import estimate_dependence
 from forecasting.paths.hierarchy import with_totals
 from forecasting.paths.peaks import PeakForecast, forecast_peak
 from forecasting.paths.recipe import MONTHS_BACK, Recipe, last_months
@@ -34,17 +32,17 @@ class JointFit(Fit):
 def join(
     fits: Sequence[Fit],
     snapshot: Snapshot,
-    members: Mapping[FitKey, MemberForecast],
+    dependence: Mapping[str, Dependence],
     seasons: Mapping[str, int | None],
 ) -> tuple[list[Fit], Paths | None]:
-    """`fits` are the ensemble's from the snapshot, and `members` the forecasts that went into them."""
+    """`fits` are the ensemble's from the snapshot. `dependence` is by disease."""
     made, panel = {fit.series: fit for fit in fits if fit.quantiles is not None}, snapshot.panel
     if not made:
         return list(fits), None
     origin = panel.origin
     known = cut(panel, origin)
     rows = {series: row for row, series in enumerate(known.series)}
-    recipes = _recipes(made, known, members, season_starts(known, seasons))
+    recipes = _recipes(made, known, dependence, season_starts(known, seasons))
     recipes = with_totals(recipes, nowcast_quantiles(snapshot.nowcast) if snapshot.nowcast else {}, snapshot)
     paths = draw_paths(recipes, origin)
     joined: dict[Series, Fit] = {}
@@ -78,14 +76,11 @@ def _explained_by_parts(total: Fit, parts: Sequence[Fit]) -> Fit:
 def _recipes(
     fits: Mapping[Series, Fit],
     known: Panel,
-    members: Mapping[FitKey, MemberForecast],
+    dependence: Mapping[str, Dependence],
     starts: Mapping[str, int | None],
 ) -> dict[Series, Recipe]:
     """Each series on its own, as if none were a total."""
     forecasts = {series: fit.quantiles for series, fit in fits.items() if fit.quantiles is not None}
-    horizon, names = len(next(iter(forecasts.values()))), sorted({key.model for key in members})
-    evidence = gather_evidence(known, evidence_origins(known.origin, horizon), names, horizon, members)
-    dependence = estimate_dependence(known, evidence)
     reported, is_total = last_months(known.counts), known.is_total
     return {
         series: Recipe(
@@ -93,7 +88,7 @@ def _recipes(
             np.concatenate(
                 [unsettled_quantiles(fits[series], known.cases[row], known.floors[row]), forecasts[series]]
             ),
-            dependence[series.disease],
+            dependence.get(series.disease, Dependence()),
             starts[series.disease],
             bool(is_total[row]),
             fits[series].months_late,

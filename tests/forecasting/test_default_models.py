@@ -9,12 +9,12 @@ from scipy.stats import norm
 
 from forecasting.engine.origins import evidence_origins
 from forecasting.engine.tasks import LocalTask, PooledTask, run_task
-from forecasting.ensemble.combine import combine
 from forecasting.ensemble.members import MemberForecast
 from forecasting.models.base import PooledModel
 from forecasting.models.registry import MODELS
 from forecasting.quantiles import MEDIAN
 from forecasting.settings import ForecastSettings
+from tests.support.ensemble import combine
 from tests.support.panels import fit, make_panel
 
 DEFAULTS = ForecastSettings().models

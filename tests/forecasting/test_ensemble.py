@@ -7,10 +7,10 @@ import pytest
 from forecasting.data.panel import cut
 from forecasting.engine.fits import FitKey
 from forecasting.engine.origins import evidence_origins
-from forecasting.ensemble.combine import combine
 from forecasting.ensemble.members import MemberForecast
 from forecasting.models.random_walk import RandomWalk
 from forecasting.quantiles import MEDIAN, normal_quantiles
+from tests.support.ensemble import combine
 from tests.support.panels import make_panel
 
 LEVEL, NOISE, HORIZON = 7.0, 0.3, 6

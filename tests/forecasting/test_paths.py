@@ -227,7 +227,7 @@ def test_estimates_go_from_the_defaults_to_what_the_errors_show(truth):
     def estimate(origins):
         observed = np.where(np.arange(200)[:, None, None] < origins, errors[:200], np.nan)
         quantiles = np.broadcast_to(np.log1p(WIDE)[:, None], (*observed.shape, 1, len(LEVELS)))
-        return estimate_dependence(panel, Evidence(quantiles, observed))["Flu"]
+        return estimate_dependence(panel, Evidence(["member"], quantiles, observed))["Flu"]
 
     assert estimate(0) == Dependence()
     assert min(0.4, truth.regions) < estimate(8).regions < max(0.4, truth.regions)

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from forecasting.data.panel import Series
-from forecasting.ensemble.combine import combine
 from forecasting.ensemble.members import MemberForecast
 from forecasting.models.registry import MODELS
 from forecasting.pooled import shipped
@@ -18,6 +17,7 @@ from forecasting.pooled.simulation import simulated_panel
 from forecasting.pooled.states import States
 from forecasting.quantiles import MEDIAN, wis
 from pretraining.__main__ import main as pretrain
+from tests.support.ensemble import combine
 from tests.support.panels import fit, make_panel
 from tests.support.workspaces import case_table, make_workspace, seasonal_counts
 

@@ -8,6 +8,7 @@ from warehouse.store import Connection, Store, literal, remove_logs
 
 # Analysts' R and DBeaver clients lag behind the Python package.
 STORAGE_VERSION = "v1.4.0"
+MEMORY_LIMIT = "800MB"  # or DuckDB keeps both files in memory
 
 
 def publish(store: Store, target: Path) -> None:
@@ -32,6 +33,7 @@ def _fill(connection: Connection, draft: Path) -> None:
     tables = connection.execute(query_text("history_tables")).fetchall()
     connection.execute(query_text("redact"))
     connection.execute(f"attach {literal(draft)} as published (storage_version '{STORAGE_VERSION}')")
+    connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
     connection.begin()  # or each of hundreds of statements waits for the disk
     connection.execute("create schema published.history")
     for table, columns in tables:
@@ -42,7 +44,7 @@ def _fill(connection: Connection, draft: Path) -> None:
     connection.execute("use published")
     create_views(connection)
     connection.commit()
-    connection.execute("checkpoint published")
+    connection.execute("checkpoint published; reset memory_limit")
 
 
 def _remove(draft: Path) -> None:

@@ -2,10 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from sys import intern
 
 import numpy as np
 import pandas as pd
@@ -32,13 +34,18 @@ class StoreCache:
     run_id: int
     snapshot: Snapshot
 
+    def kept_open(self) -> AbstractContextManager:
+        return self.store.kept_open()
+
     def latest(self, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]:
         return latest(self.store, origins)
 
     def choices(self, since: pd.Period) -> list[StoredChoice]:
         return choices(self.store, since)
 
-    def forecasts(self, ids: Mapping[FitKey, int], explained: pd.Period) -> dict[FitKey, MemberForecast]:
+    def forecasts(
+        self, ids: Mapping[FitKey, int], explained: pd.Period | None
+    ) -> dict[FitKey, MemberForecast]:
         return forecasts(self.store, ids, explained)
 
     def save(self, fits: Sequence[tuple[Fit, Stamp]], descriptions: Mapping[str, object]) -> None:
@@ -46,35 +53,30 @@ class StoreCache:
 
 
 def latest(store: Store, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]:
-    by_day = {origin.start_time: origin for origin in origins}
-    rows = store.read("latest_fits", origins=list(by_day))
-    # Thousands of fits share each stamp.
-    stamp = cache(lambda *parts: Stamp(FitIdentity(*parts[:-1]), parts[-1]))
-    stamps = map(stamp, *_lists(rows, *FitIdentity._fields, "data_key"))
-    ids, statuses, messages, issued = _lists(rows, "fit_id", "status", "message", "issued")
-    found = map(StoredFit, ids, stamps, statuses, [message or None for message in messages], issued)
-    return dict(zip(_keys(rows, by_day), found, strict=True))
+    by_day = {origin.start_time.date(): origin for origin in origins}
+    with store.connect() as connection:
+        rows = connection.execute(query_text("latest_fits"), {"origins": list(by_day)}).fetchall()
+    # Thousands of fits share each series and stamp.
+    series, stamp = cache(Series), cache(lambda *parts: Stamp(FitIdentity(*parts[:-1]), parts[-1]))
+    return {
+        FitKey(intern(model), by_day[day], series(region, disease)): StoredFit(
+            id, stamp(*parts), intern(status), message, issued
+        )
+        for id, region, disease, model, day, *parts, status, message, issued in rows
+    }
 
 
 def standing(
     store: Store, load: int, run: int, origins: Iterable[pd.Period], models: Iterable[str]
 ) -> dict[FitKey, int]:
     """The ids of the forecasts that stood after a load and a run: the issued ones, else the latest."""
-    by_day = {origin.start_time: origin for origin in origins}
-    rows = store.read("standing_fits", load=load, run=run, origins=list(by_day), models=list(models))
-    return dict(zip(_keys(rows, by_day), rows["fit_id"].tolist(), strict=True))
-
-
-def _keys(rows: pd.DataFrame, by_day: Mapping[pd.Timestamp, pd.Period]) -> Iterator[FitKey]:
-    places, days = pd.factorize(rows["origin"])
-    origins = np.array([by_day[day] for day in days], object)[places]
-    models, regions, diseases = _lists(rows, "model", "region", "disease")
-    return map(FitKey, models, origins, map(cache(Series), regions, diseases))
-
-
-def _lists(rows: pd.DataFrame, *columns: str) -> list[list]:
-    """Many times quicker than going through a frame's rows."""
-    return [rows[column].tolist() for column in columns]
+    by_day = {origin.start_time.date(): origin for origin in origins}
+    wanted = {"load": load, "run": run, "origins": list(by_day), "models": list(models)}
+    with store.connect() as connection:
+        rows = connection.execute(query_text("standing_fits"), wanted).fetchall()
+    return {
+        FitKey(model, by_day[day], Series(region, disease)): id for id, region, disease, model, day in rows
+    }
 
 
 def choices(store: Store, since: pd.Period) -> list[StoredChoice]:
