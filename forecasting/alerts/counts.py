@@ -14,6 +14,7 @@ class JudgedCounts:
     """Arrays are series by month, as in the panel."""
 
     panel: Panel
+    history: Panel | None = None  # says what is usual, if the counts themselves do not
 
     @cached_property
     def completed(self) -> Panel:
@@ -49,9 +50,10 @@ class JudgedCounts:
 
     @cached_property
     def baseline_deaths(self) -> np.ndarray:
-        deaths = np.where(np.isnan(self.baseline) | self.is_floor, np.nan, self.deaths)
+        lacking = np.isnan(self.baseline) | self.is_floor | self.panel.not_reported
+        deaths = np.where(lacking, np.nan, (self.history or self.panel).deaths)
         return since_steps(deaths, find_steps(deaths, self.panel.series))
 
     @cached_property
     def _undisturbed(self) -> np.ndarray:
-        return np.where(self.panel.disrupted, np.nan, self.completed.cases)
+        return np.where(self.panel.disrupted, np.nan, (self.history or self.panel).completed().cases)

@@ -14,7 +14,8 @@ Part = TypeVar("Part", Facts, Backlog, Snapshot, Panel)
 
 # Nothing here gives a count away. Facts itself drops the `paths` of the forecasts that are withheld.
 SAFE: dict[type, str] = {
-    Facts: "version fits driver_skill driver_values sources units doubts follows_an_issue paths",
+    Facts: "version fits driver_skill driver_values sources units doubts follows_an_issue paths "
+    "signal_settings",
     Backlog: "announced months",
     Snapshot: "load hierarchy lineage population estimated",
     Panel: "series months not_reported population disrupted retired region_total disease_total unsettled "

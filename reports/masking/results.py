@@ -12,6 +12,7 @@ from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.masking.declared import passed
 from reports.masking.groups import MaskedGroups
+from reports.masking.levels import highest_levels
 from reports.masking.small_counts import (
     SMALLEST_SHOWN,
     WithheldCounts,
@@ -102,7 +103,11 @@ def masked(facts: Facts, sensitivity: Sensitivity, *, internal: bool = False) ->
 
 
 def _alerts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame, list[MaskedSignal]]:
-    """The alerts of masked counts leave their series. So does the word that an earlier month had one."""
+    """The alerts of masked counts leave their series. So does the word that an earlier month had one.
+
+    An alert that a total has only with its masked counts leaves it likewise.
+    """
+    highest = highest_levels(facts.snapshot, snapshot, mask.withheld, facts.signal_settings)
     rows, taken, month = facts.alerts.to_dict("records"), [], snapshot.month
     nothing = {"reason": None, "episode": None, "note": None, "rank": np.nan, "probable": False}
     for row in rows:
@@ -113,7 +118,14 @@ def _alerts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame,
         row["levels"] = [
             Level.UNKNOWN if mask.hides(snapshot, series, month + at) else one for at, one in earlier
         ]
-        if any(mask.hides(snapshot, series, month, one) for one in (column, "cases")):
+        rests_on_masked = False
+        if series in highest and row["reason"] != "widespread":
+            most = np.append(np.full(len(row["levels"]), Level.EPIDEMIC), highest[series])
+            row["levels"] = np.minimum(row["levels"], most[-len(row["levels"]) :]).tolist()
+            rests_on_masked = Level.of(row["level"]) > most[-1]
+        if rests_on_masked and most[-1] == Level.ALERT:
+            row["level"] = Level.ALERT.label
+        elif rests_on_masked or any(mask.hides(snapshot, series, month, one) for one in (column, "cases")):
             if Level.of(row["level"]) >= Level.ALERT and row["episode"] != "known":
                 taken.append(MaskedSignal(series, month, column))
             # Beside masked deaths, it keeps the level that its cases give it.

@@ -10,7 +10,7 @@ from history.assessments
 returning assessment_id
 
 -- name: latest_assessment
-select assessment_id, result_key, assessment_id in (select assessment_id from history.alerts) as has_alerts
+select assessment_id, result_key, settings, assessment_id in (select assessment_id from history.alerts) as has_alerts
 from history.assessments
 where origin = $origin and version is not distinct from $version
 order by assessment_id desc

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 from forecasting.alerts.late import LateSignal
+from forecasting.alerts.levels import levels_of
+from forecasting.alerts.settings import SignalSettings
+from forecasting.alerts.table import alert_table
 from forecasting.data.panel import Panel, Series
 from forecasting.data.snapshot import Snapshot
 from reports.errors import ReportError
@@ -101,6 +104,32 @@ def test_a_total_hides_the_small_count_of_its_part():
         "B": 130,
         "West": 130,
     }
+
+
+def total_beside(masked, printed):
+    """West's true level, and the facts that readers get, if A has a masked count."""
+    parts = pd.concat([hiv(masked, level=2, region="A"), hiv(printed, level=20, region="B")])
+    table, declared = with_totals(parts, {"West": ["A", "B"]})
+    facts = make_facts(table, totals=declared)
+    alerts = alert_table(levels_of(facts.snapshot, SignalSettings())).assign(probable=False, threshold=np.nan)
+    visible = seen_by(replace(facts, alerts=alerts), Audience(name="Office"), BulletinSettings())
+    return alerts.set_index("region").loc["West", "level"], visible
+
+
+def test_the_level_of_a_total_is_the_same_whatever_its_masked_count():
+    crossed = 0
+    for printed in range(26, 46, 3):
+        true, shown = set(), set()
+        for masked in 0, 4:
+            level, visible = total_beside(masked, printed)
+            west = visible.alerts.set_index("region").loc["West"]
+            told = west["level"] == "alert" or ("West", "HIV") in [one.series for one in visible.mask.signals]
+            assert told == (level == "alert")
+            true.add(level)
+            shown.add((west["level"], *west["levels"]))
+        assert len(shown) == 1
+        crossed += len(true) > 1
+    assert crossed
 
 
 def test_a_large_total_keeps_a_forecast_too_coarse_to_show_its_small_part():

@@ -12,6 +12,7 @@ from warehouse.store import Store, append
 class StoredAssessment(NamedTuple):
     id: int
     key: str
+    settings: str  # [signals], as JSON
     has_alerts: bool  # an earlier release stored none
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from forecasting.alerts.late import LateSignal
+from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.shares import MONTHS_BACK
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
@@ -75,6 +76,7 @@ class Facts:
     weeks: pd.DataFrame = field(default_factory=pd.DataFrame)  # as `latest_weeks` gives them
     driver_values: pd.DataFrame = field(default_factory=pd.DataFrame)
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # in the months that shares are held against
+    signal_settings: SignalSettings = field(default_factory=SignalSettings)  # by which the alerts were judged
 
     def __post_init__(self) -> None:
         # Whatever keeps a series' forecast from an audience keeps its paths from them too.
@@ -141,6 +143,7 @@ def read_facts(store: Store, edition: Edition, known: Snapshot, origins: Iterabl
         thresholds=read("thresholds", month=month, assessment=assessment),
         sources=read("sources", load=load),
         paths=paths.read(store, edition.month, standing),
+        signal_settings=SignalSettings.model_validate_json(assessed.settings if assessed else "{}"),
         follows_an_issue=edition.month - 1 in issues.months(store),
         units=read("units", load=load),
         nowcasts=nowcasts.read_table(store, edition.month, edition.version, load).drop(columns="quantiles"),
