@@ -23,7 +23,7 @@ from forecasting.data.names import NamingError, listed
 from forecasting.data.run_days import Timetable
 from forecasting.engine import engine
 from forecasting.engine.engine import Workshop
-from forecasting.engine.fits import Fit
+from forecasting.engine.fits import Fit, failure_notes
 from forecasting.engine.tasks import Task, run_job
 from forecasting.review.evidence import CaseSource, MonthEvidence
 from forecasting.review.review import find_doubts
@@ -82,7 +82,7 @@ def forecast(
         raise ValueError(" ".join([f"{snapshot.month} is in doubt.", *doubts, remedy]))
     with threadpool_limits(1):  # as in the command, so that the sums are the same
         result = engine.forecast(snapshot, chosen, _Quietly(chosen.forecast.workers))
-    failures = list(_failures(result.failures))
+    failures = list(failure_notes({fit.key: fit.message for fit in result.failures}))
     made = Forecasts(snapshot, result, (*failures, *notes, *doubts))
     if len(made.skipped) == len(snapshot.panel.series):
         why = " ".join(failures) or made.skipped["message"][0]
@@ -90,12 +90,6 @@ def forecast(
     for failure in failures:  # there is no view `model_fits` to find them in
         warnings.warn(failure, RuntimeWarning, stacklevel=2)
     return made
-
-
-def _failures(fits: Sequence[Fit]) -> Iterator[str]:
-    for model in sorted({fit.model for fit in fits}):
-        own = [fit for fit in fits if fit.model == model]
-        yield f"{model} failed for {len(own):,} series, first for {own[0].series.label}: {own[0].message}"
 
 
 def _settings(given: Mapping[str, Any], horizon: int) -> FrameSettings:

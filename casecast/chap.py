@@ -7,6 +7,7 @@ import pandas as pd
 from casecast.api import forecast
 from casecast.console import say
 from casecast.errors import CommandError
+from forecasting.data.months import MONTH_PATTERN
 from forecasting.data.names import listed
 from forecasting.settings import MAX_HORIZON
 
@@ -44,7 +45,7 @@ def _read(file: Path, columns: list[str]) -> pd.DataFrame:
         rows = pd.DataFrame()
     if rows.empty or not set(columns) <= set(rows):
         raise CommandError(f"{file.name} is not one of CHAP's files, which have rows of {listed(columns)}.")
-    if not rows["time_period"].str.fullmatch(r"\d{4}-(0[1-9]|1[0-2])").all():
+    if not rows["time_period"].str.fullmatch(MONTH_PATTERN).all():
         raise CommandError(
             f"{file.name} has periods that are not months. casecast forecasts months, so choose monthly "
             "data in CHAP."

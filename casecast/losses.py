@@ -9,11 +9,12 @@ import pandas as pd
 
 from casecast.errors import CommandError
 from casecast.workspace import Workspace
+from forecasting.data.months import MONTH_PATTERN
 from warehouse.deliveries.receipts import RECEIPTS_FILE, read_receipts
 from warehouse.recovery.traces import BulletinFile, Loss, Traces, find_loss
 
 # The names that casecast/stages/bulletins.py gives to issued bulletins.
-_ISSUED = re.compile(r"(?P<slug>.+)-(?P<month>[12]\d{3}-(?:0[1-9]|1[0-2]))(?:-v(?P<version>\d+))?(?:-r\d+)?")
+_ISSUED = re.compile(rf"(?P<slug>.+)-(?P<month>{MONTH_PATTERN})(?:-v(?P<version>\d+))?(?:-r\d+)?")
 
 
 def require_whole_store(workspace: Workspace) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 LEVELS = np.array([0.01, 0.025, *(round(0.05 * k, 2) for k in range(1, 20)), 0.975, 0.99])
 MEDIAN = 11
+LOW, HIGH = 3, 19  # the ends of the 80% range
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
@@ -21,4 +22,8 @@ def farness(horizons: np.ndarray) -> np.ndarray:
 def wis(observed: np.ndarray, quantiles: np.ndarray, levels: np.ndarray = LEVELS) -> np.ndarray:
     """Weighted interval score: twice the mean pinball loss over the last axis."""
     error = observed[..., None] - quantiles
-    return 2 * (error @ levels.astype(error.dtype) - np.minimum(error, 0).sum(axis=-1)) / len(levels)
+    return (
+        2
+        * (error @ levels.astype(np.result_type(error, np.float32)) - np.minimum(error, 0).sum(axis=-1))
+        / len(levels)
+    )

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 
+from warehouse.drafts import replacing
 from warehouse.errors import WarehouseError
 from warehouse.scripts import SQL, query_text
 from warehouse.store import Connection, Store, literal
@@ -80,12 +81,8 @@ def copy_store(store: Store, connection: Connection, target: Path) -> None:
     """The open connection keeps writers out, and the checkpoint puts everything into the one file."""
     connection.execute("checkpoint")
     target.parent.mkdir(exist_ok=True)
-    draft = target.with_name(".store.draft")
-    try:
+    with replacing(target) as draft:
         shutil.copyfile(store.path, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _version(store: Store, connection: Connection) -> int:

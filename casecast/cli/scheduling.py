@@ -65,13 +65,14 @@ def review(
     folder: Folder = HERE, month: Month = None, correct: Correct = False, accept: Accept = False
 ) -> None:
     """Check that the month is fit to issue. If it is held, tell the operator and exit with 76."""
+    from casecast.editions import mended_before_it_left
     from casecast.errors import MonthHeldError
     from casecast.runs import start_run
     from casecast.stages.review import review
 
     try:
         with start_run(open_workspace(folder), "review") as run:
-            review(run, month, correct=correct, accept=accept)
+            review(run, month, correct=correct or mended_before_it_left(run.workspace, month), accept=accept)
     except MonthHeldError as error:
         error.exit_code = HELD
         raise

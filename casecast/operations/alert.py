@@ -12,6 +12,7 @@ from casecast.schedule import OperatorSections
 from casecast.toml_files import read_settings
 from reports.mail.message import Letter
 from reports.mail.smtp import Sender
+from warehouse.drafts import replacing
 
 KEPT_CONTACTS = "contacts"
 
@@ -72,9 +73,8 @@ def keep_contacts(folder: Path) -> None:
     text = read_settings(folder, OperatorSections).model_dump_json(exclude_defaults=True)
     if not kept.exists() or kept.read_text(encoding="utf-8") != text:
         kept.parent.mkdir(exist_ok=True)
-        draft = kept.with_suffix(".part")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(kept)
+        with replacing(kept) as draft:
+            draft.write_text(text, encoding="utf-8")
 
 
 def digest(text: str) -> str:

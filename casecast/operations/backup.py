@@ -10,6 +10,7 @@ from casecast.runs import workspace_lock
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
 from warehouse.deliveries.receipts import RECEIPTS_FILE
+from warehouse.drafts import replacing
 from warehouse.errors import WarehouseError
 
 KEPT = SETTINGS_FILE, "store", "bulletins"
@@ -30,13 +31,9 @@ def backup(workspace: Workspace, folder: Path | None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with workspace_lock(workspace), workspace.store.at_rest():
         target = folder / f"casecast-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.tar.gz"
-        draft = folder / f".{target.name}.draft"
-        draft.touch(mode=0o600)  # it holds the recipients' addresses
-        try:
+        with replacing(target) as draft:
+            draft.touch(mode=0o600)  # it holds the recipients' addresses
             _archive(workspace, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     return target
 
 

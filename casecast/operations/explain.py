@@ -10,7 +10,6 @@ import pandas as pd
 from casecast.console import say
 from casecast.editions import find_edition
 from casecast.errors import CommandError, UsageError
-from casecast.stages.bulletins import write_whole
 from casecast.workspace import Workspace
 from forecasting.data.history import History
 from forecasting.data.names import Names
@@ -19,6 +18,7 @@ from forecasting.engine.identity import digest
 from reports.render.pdf import render_pdf
 from reports.technical.dossier import Dossier
 from warehouse.archive.reading import read_series
+from warehouse.drafts import write_whole
 from warehouse.migrations import require_current
 from warehouse.results.editions import read_series_record
 

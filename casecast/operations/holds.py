@@ -9,6 +9,7 @@ import pandas as pd
 
 from casecast.editions import parse_month
 from casecast.workspace import Workspace
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.interpretation import Interpretation
 from forecasting.data.panel import Series
 from forecasting.data.revisions import material_changes
@@ -19,7 +20,7 @@ from forecasting.review.doubt import Doubt, Hold
 from forecasting.review.evidence import CaseSource, MonthEvidence
 from forecasting.review.review import find_doubts, gone_backwards, revision_doubts
 from forecasting.review.urgent import UrgentAlert, urgent_alerts
-from reports.masking.small_counts import SMALLEST_SHOWN, sensitive_series
+from reports.masking.small_counts import sensitive_series
 from reports.settings import Audience
 from warehouse import run_log
 from warehouse.archive.loads import last_change, last_load, rereadings

@@ -9,9 +9,9 @@ import pandas as pd
 
 from casecast.errors import CommandError
 from casecast.outputs.settings import FolderOutput
-from casecast.stages.bulletins import write_whole
 from casecast.workspace import Workspace
 from reports.outputs.tables import TABLE_NAMES, Tables
+from warehouse.drafts import write_whole
 from warehouse.publishing.export import MAIN_VIEWS, export_views
 from warehouse.results.editions import Edition
 

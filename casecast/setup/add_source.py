@@ -16,6 +16,7 @@ from casecast.setup.sources import look_at, render, tell
 from casecast.toml_files import SETTINGS_FILE, validated
 from casecast.workspace import Workspace
 from etl.propose.survey import likely_kind
+from warehouse.drafts import replacing
 
 _UNCHANGED = "The settings are unchanged. To give a line of them, repeat the command with --set 'LINE'."
 
@@ -46,7 +47,9 @@ def add_source(
         ) from None
     if preview(Workspace(workspace.folder, settings), only=found.source.name):
         raise CommandError(_UNCHANGED)
-    _replace(target.resolve(), after)
+    with replacing(target.resolve()) as draft:
+        draft.write_bytes(after)
+        shutil.copymode(target, draft)
     say(f"Added the source {found.source.name!r} to {target}.")
     say(f"Next: casecast run -w {shlex.quote(str(workspace.folder))}")
 
@@ -56,14 +59,3 @@ def _free_name(file: Path, settings: Settings) -> str:
     taken = {name.casefold() for name in settings.source_names}
     names = (stem if number == 1 else f"{stem} {number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name.casefold() not in taken)
-
-
-def _replace(target: Path, content: bytes) -> None:
-    """In one step, since a full disk must not cost the settings."""
-    draft = target.with_name(f".{target.name}.draft")
-    try:
-        draft.write_bytes(content)
-        shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -9,12 +9,12 @@ import typer
 from casecast.console import say, warn
 from casecast.errors import CommandError
 from casecast.operations.alert import alert
-from casecast.stages.bulletins import write_whole
 from casecast.toml_files import SETTINGS_FILE
 from casecast.workspace import Workspace
 from etl.files.settings import as_toml
 from forecasting.data.hierarchy import Hierarchy
 from reports.settings import BulletinSettings, Reason
+from warehouse.drafts import write_whole
 
 
 def show_masked(settings: BulletinSettings, hierarchy: Hierarchy) -> None:

@@ -15,6 +15,7 @@ from reports.editor import FILE_NAME
 from reports.settings import Audience, Sensitivity
 from warehouse.archive.reading import read_series
 from warehouse.digests import code_key
+from warehouse.drafts import write_whole
 from warehouse.results.editions import Edition, read_state
 
 
@@ -80,14 +81,6 @@ def make_current(workspace: Workspace, edition: Edition, audience: Audience, bul
 def withdraw(workspace: Workspace, edition: Edition, audience: Audience) -> None:
     """Keep an outdated bulletin from being mailed. Its files stay."""
     _record(workspace, edition, audience).unlink(missing_ok=True)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A killed run leaves no half of a file under the real name."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 def _stem(edition: Edition, audience: Audience) -> str:

@@ -1,6 +1,5 @@
 """The forecast stage: one month's forecasts, the record behind them, and their issue."""
 
-from collections import Counter
 from functools import partial
 
 from casecast.console import say, warn
@@ -19,6 +18,7 @@ from forecasting.data.names import listed
 from forecasting.data.surroundings import later_months
 from forecasting.engine.cache import StoredFits
 from forecasting.engine.engine import Engine
+from forecasting.engine.fits import failure_notes
 from forecasting.engine.identity import digest
 from forecasting.engine.origins import record_origins
 from forecasting.engine.planning import Planner
@@ -147,10 +147,5 @@ def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:
 
 
 def report_failures(made: StoredFits) -> None:
-    failures = {key: fit for key, fit in made.items() if fit.status == "failed"}
-    for model, count in sorted(Counter(key.model for key in failures).items()):
-        key = min(key for key in failures if key.model == model)
-        warn(
-            f"{model} failed {count:,} time(s), first for {key.series.label}: "
-            f"{failures[key].message} The view `model_fits` has each failure."
-        )
+    for note in failure_notes({key: fit.message for key, fit in made.items() if fit.status == "failed"}):
+        warn(f"{note} The view `model_fits` has each failure.")

@@ -8,13 +8,14 @@ from functools import partial
 from casecast.console import say, warn
 from casecast.losses import receipts_file
 from casecast.runs import Run
-from casecast.stages.bulletins import Bulletin, write_whole
+from casecast.stages.bulletins import Bulletin
 from reports.mail import smtp
 from reports.mail.message import Letter, compose
 from reports.settings import Audience
 from warehouse.deliveries import ledger
 from warehouse.deliveries.ledger import Mailing
 from warehouse.deliveries.receipts import leave_receipt
+from warehouse.drafts import write_whole
 
 IN_FLIGHT = "The run stopped during the handover; the mail may have left."
 

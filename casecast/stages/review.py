@@ -1,7 +1,6 @@
 """The review between loading and issuing: a doubtful month waits for a person."""
 
 from casecast.console import fail, say, warn
-from casecast.editions import mended_before_it_left
 from casecast.errors import CommandError, MonthHeldError
 from casecast.operations.alert import alert
 from casecast.operations.holds import failed_sources, find_hold, run_command
@@ -18,7 +17,7 @@ def review(run: Run, month: str | None, *, correct: bool, accept: bool) -> None:
     """Raises MonthHeldError, after telling the operator."""
     workspace = run.workspace
     with reporting_progress(lambda: "Checking the month"):
-        hold = find_hold(workspace, month, correct=correct or mended_before_it_left(workspace, month))
+        hold = find_hold(workspace, month, correct=correct)
     if hold and accept:
         hold = _accept_what_was_shown(run, hold)
     if hold:

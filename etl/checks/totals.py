@@ -15,11 +15,11 @@ from etl.files.records import case_rows
 from etl.files.settings import FileSettings
 from etl.months import SERIES, first_of_month
 from etl.names import matches
-from forecasting.data.hierarchy import WHOLE
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, WHOLE
 from forecasting.data.names import fold, listed, names_a_total, plain
 from forecasting.data.panel import Series
 from forecasting.data.places import Address
-from forecasting.data.sum_search import FEWEST_CASES, MOST_OFF, find_sums
+from forecasting.data.sum_search import MOST_OFF, find_sums
 
 _FEWEST_MONTHS = 6
 
@@ -133,7 +133,7 @@ def _unnamed_whole(table: pd.DataFrame) -> list[str]:
     """The largest few, if month after month the others come to just as much, or to twice or thrice that."""
     table = table[table.sum().sort_values(ascending=False).index]
     sums = table.fillna(0).cumsum(axis=1).to_numpy()
-    sums = sums[sums[:, -1] >= 2 * FEWEST_CASES]
+    sums = sums[sums[:, -1] >= 2 * FEWEST_IN_A_SUM]
     if len(sums) < _FEWEST_MONTHS:
         return []
     found = []

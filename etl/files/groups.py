@@ -12,10 +12,9 @@ from etl.files.table import Table
 from etl.groups import ALL, age_names, overlap, sex_names
 from etl.vocabulary import means
 from forecasting.data.ages import ages_in, unit_of
-from forecasting.data.hierarchy import WHOLE
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, WHOLE
 from forecasting.data.names import UNKNOWN, listed
 from forecasting.data.reports import key_numbers
-from forecasting.data.sum_search import FEWEST_CASES
 
 _HOW_AGES_READ = "Ages are written like 37, 6 months, 15-24, <1 or 65+"
 
@@ -131,7 +130,7 @@ def refuse_hidden_totals(table: Table, rows: pd.DataFrame, key: list[str], figur
         known = np.bincount(periods, figures * ~rows[column].isin([UNKNOWN, ALL]).to_numpy())
         for text in (one for one in pd.unique(texts[unknown.to_numpy()]) if not means(one, "unknown")):
             own = np.bincount(periods, figures * (texts == text))
-            if own.sum() >= FEWEST_CASES and np.abs(own - known).sum() <= 2 * (1 - WHOLE) * own.sum():
+            if own.sum() >= FEWEST_IN_A_SUM and np.abs(own - known).sum() <= 2 * (1 - WHOLE) * own.sum():
                 raise table.question(
                     f"the rows with {text!r} in column {header!r} have as many as all the others.",
                     [leaving_out(table, header, [text], "they are totals")],

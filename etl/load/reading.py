@@ -19,7 +19,7 @@ from etl.load.selection import NOT_SELECTING, selection
 from etl.settings import DataSections
 from etl.source import Context, Loaded, Observations, Source
 from forecasting.data.reports import Reports
-from forecasting.data.revisions import FEWEST_CASES, LEAST_SHARE
+from forecasting.data.revisions import LEAST_CHANGE, LEAST_SHARE
 from warehouse.archive.datasets import (
     CASES,
     DRIVERS,
@@ -157,7 +157,7 @@ class SourceReader:
         both = stored.merge(self._by_earlier_settings.months, "left", CASES.key, suffixes=("", "_now"))
         both = both[both["month"] >= self._by_earlier_settings.months["month"].min()]
         sums = both.assign(change=(both["cases_now"].fillna(0) - both["cases"]).abs()).groupby("month")
-        return bool((sums["change"].sum() < (LEAST_SHARE * sums["cases"].sum()).clip(FEWEST_CASES)).all())
+        return bool((sums["change"].sum() < (LEAST_SHARE * sums["cases"].sum()).clip(LEAST_CHANGE)).all())
 
     def _deselected(self, dataset: Dataset, rows: pd.DataFrame) -> pd.Series:
         """Marks the series that the earlier settings find in today's files. For a service, that is all."""

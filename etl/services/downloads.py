@@ -11,6 +11,7 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.source import Context
+from warehouse.drafts import replacing
 
 # Rows from a first to a last day: `start`, `value`, and text columns that tell the series apart.
 Ask = Callable[[date, date], pd.DataFrame]
@@ -77,8 +78,8 @@ class Downloads:
     def _write(self, file: Path, rows: pd.DataFrame) -> None:
         if not self.context.read_only:
             file.parent.mkdir(parents=True, exist_ok=True)
-            self._settled(rows).to_parquet(draft := file.with_suffix(".part"), index=False)
-            draft.replace(file)
+            with replacing(file) as draft:
+                self._settled(rows).to_parquet(draft, index=False)
 
 
 def _span(ask: Ask, first: date, last: date) -> pd.DataFrame:

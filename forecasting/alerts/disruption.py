@@ -6,7 +6,7 @@ import pandas as pd
 from forecasting.alerts.levels import SEVERAL, Levels
 from forecasting.data.diseases import way_of_spreading
 from forecasting.data.months import at, known_quantile
-from forecasting.data.revisions import FEWEST_CASES, LEAST_SHARE
+from forecasting.data.revisions import LEAST_CHANGE, LEAST_SHARE
 
 
 def disruption(levels: Levels) -> pd.DataFrame:
@@ -19,7 +19,7 @@ def disruption(levels: Levels) -> pd.DataFrame:
     lately = known_quantile((at(levels.counts.baseline, year) + 1) / (at(usual.middle, year) + 1))
     expected, low = (at(one, columns) * np.fmin(lately, 1) for one in (usual.middle, usual.low))
     own_disease = ~panel.repeats("disease")
-    compared = np.isfinite(observed) & (expected >= FEWEST_CASES) & own_disease[:, None]
+    compared = np.isfinite(observed) & (expected >= LEAST_CHANGE) & own_disease[:, None]
     fell = compared & (observed < np.minimum((1 - LEAST_SHARE) * expected, low))
     rows = pd.DataFrame(panel.series)
     ways = rows["disease"].map(way_of_spreading)

@@ -8,6 +8,8 @@ from typing import Literal
 
 from forecasting.data.names import codes_in, is_form_of, made_of, mentions, squash, wording
 
+# Of a sensitive disease. Zero is masked too, or a masked count would say that the place has a case.
+SMALLEST_SHOWN = 5
 # The diseases that Aedes mosquitoes carry rise together, and apart from those of other vectors.
 Spread = Literal[
     "respiratory", "enteric", "aedes", "vector", "sexual_or_blood", "zoonotic", "contact", "other"

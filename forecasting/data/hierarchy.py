@@ -17,6 +17,7 @@ ROLES = "region", "disease"
 TOTALS_SOURCE = "totals"  # stands for the source of the totals that are computed
 # A total of hundreds of regions always lacks one, and is worth learning from all the same.
 WHOLE = 0.95
+FEWEST_IN_A_SUM = 30  # cases, below which its agreement with another, or its change, may be chance
 SETTLED = 0.99  # the share of a count that is in, once no more reports are expected
 
 Spell = tuple[int, tuple[str, ...]]  # from this month on, a place lay within these, the nearest first

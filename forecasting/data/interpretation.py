@@ -10,12 +10,13 @@ import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from forecasting.data.hierarchy import Hierarchy
+from forecasting.data.months import MONTH_PATTERN
 from forecasting.data.names import fold
 from forecasting.data.panel import Series
 
 
 def _is_month(text: str) -> str:
-    if not re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])", text):
+    if not re.fullmatch(MONTH_PATTERN, text):
         raise ValueError(f"write a month as YYYY-MM, not {text!r}")
     return text
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+MONTH_PATTERN = r"[12]\d{3}-(?:0[1-9]|1[0-2])"  # as in 2026-04
+
 
 def day_number(month: pd.Period) -> int:
     """Of its first day."""

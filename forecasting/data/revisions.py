@@ -11,7 +11,7 @@ from forecasting.data.snapshot import Snapshot
 from forecasting.nowcast.nowcast import Foreseen
 
 # Reports trickle in for months, and changes below either of these alter nobody's plans.
-FEWEST_CASES, LEAST_SHARE = 10, 0.2
+LEAST_CHANGE, LEAST_SHARE = 10, 0.2
 
 
 class Revision(NamedTuple):
@@ -49,7 +49,7 @@ def material_changes(
         usual = quantiles is not None and (
             np.minimum(revision.before, quantiles[1]) <= revision.after <= quantiles[-2]
         )
-        if revision.size >= max(FEWEST_CASES, LEAST_SHARE * base) and not (restated or usual):
+        if revision.size >= max(LEAST_CHANGE, LEAST_SHARE * base) and not (restated or usual):
             changes[series] = revision
     # A total only repeats the change of its parts.
     own = (one for series, one in changes.items() if len(now.hierarchy.within(series) & changes.keys()) == 1)

@@ -7,12 +7,11 @@ from math import lgamma
 import numpy as np
 import pandas as pd
 
-from forecasting.data.hierarchy import ROLES
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, ROLES
 from forecasting.data.panel import Series
 
 # The first months are searched too, so that a total stays one whatever later months bring.
 FIRST_MONTHS, LAST_MONTHS = 36, 60
-FEWEST_CASES = 30
 # A sum must be this many times likelier than a chance match, after allowing for every set of parts that
 # could have matched. A name such as Hepatitis beside Hepatitis A is evidence in itself.
 LEAST_ODDS, LEAST_ODDS_WITH_NAME = 10_000, 2
@@ -81,7 +80,7 @@ class _Search:
         # A total of unknown parts has to stand for them.
         usable = ~self.names.isin([name for name, parts in known.items() if parts]) & (sizes > 0)
         for place, name in enumerate(np.argsort(sizes, kind="stable")):
-            if sizes[name] < FEWEST_CASES or self.names[name] not in wanted:
+            if sizes[name] < FEWEST_IN_A_SUM or self.names[name] not in wanted:
                 continue
             others = np.arange(len(sizes)) != name
             large = len(sizes) - place <= LARGEST
@@ -164,7 +163,7 @@ class _Search:
         telling = ((total > 0) | (gap != 0)) & ~(self.skipped[np.ix_(parts, cells)].any(axis=0) & (gap > 0))
         total, gap, values = total[telling], gap[telling], values[:, telling]
         close = np.abs(gap) <= _tolerance(total)
-        if total.sum() < FEWEST_CASES or close.mean() < 1 - MOST_OFF:
+        if total.sum() < FEWEST_IN_A_SUM or close.mean() < 1 - MOST_OFF:
             return -np.inf
         # A copy of one series, or nearly one, is no sum.
         largest = values[values.sum(axis=1).argmax()]

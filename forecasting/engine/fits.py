@@ -1,7 +1,8 @@
 """The outcome of one model on one series from one origin."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from traceback import extract_tb
 from typing import Literal, NamedTuple, Self
@@ -109,6 +110,13 @@ class Fit:
             contributions={name: values[ahead] for name, values in result.contributions.items()},
             diagnostics=result.diagnostics,
         )
+
+
+def failure_notes(messages: Mapping[FitKey, str | None]) -> Iterator[str]:
+    """A sentence for each model, from the messages of the fits that failed."""
+    for model, keys in groupby(sorted(messages), lambda key: key.model):
+        first, *others = keys
+        yield f"{model} failed {1 + len(others):,} time(s), first for {first.series.label}: {messages[first]}"
 
 
 def _line_of(error: BaseException) -> str:

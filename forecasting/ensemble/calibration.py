@@ -4,7 +4,7 @@ import numpy as np
 
 from forecasting.data.panel import Panel
 from forecasting.engine.origins import EVIDENCE_STRIDE
-from forecasting.ensemble.members import FEWEST_CASES
+from forecasting.ensemble.members import FEWEST_FORECAST
 from forecasting.ensemble.weighting import Kin, nearness
 from forecasting.quantiles import LEVELS, MEDIAN, NORMAL, farness
 
@@ -17,7 +17,7 @@ LONG_RUN = 36  # months without a case
 
 def calibrate(blended: np.ndarray, past: np.ndarray, observed: np.ndarray, kin: Kin) -> np.ndarray:
     """Stretches each side about the median. `past` holds the same blend at the earlier origins."""
-    usable = np.isfinite(observed) & (past[..., MEDIAN] > np.log1p(FEWEST_CASES))
+    usable = np.isfinite(observed) & (past[..., MEDIAN] > np.log1p(FEWEST_FORECAST))
     below = _stretch(observed < past[..., TESTED], usable, kin)
     above = _stretch(observed > past[..., -1 - TESTED], usable, kin)
     median = blended[..., [MEDIAN]]

@@ -13,7 +13,7 @@ from forecasting.engine.fits import FitKey
 from forecasting.engine.origins import evidence_origins
 from forecasting.quantiles import LEVELS, MEDIAN
 
-FEWEST_CASES = 5  # where fewer are forecast, ties hide how far off a forecast was
+FEWEST_FORECAST = 5  # where fewer are forecast, ties hide how far off a forecast was
 
 
 @dataclass(frozen=True)

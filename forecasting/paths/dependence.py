@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
+from forecasting.quantiles import HIGH, LOW, MEDIAN, NORMAL
 
 # Neighbouring months go together less at short horizons, where less of the error has built up.
 EARLY_STRETCH = 2.0
-LOW, HIGH = np.searchsorted(LEVELS, [0.1, 0.9])
 MOST_CHANCE = 0.5
 
 

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from forecasting.data.panel import Panel
-from forecasting.ensemble.members import FEWEST_CASES, Evidence
+from forecasting.ensemble.members import FEWEST_FORECAST, Evidence
 from forecasting.ensemble.weighting import past_blends
 from forecasting.paths.dependence import Dependence, chance_share, month_correlation
 from forecasting.quantiles import MEDIAN, NORMAL
@@ -23,7 +23,7 @@ MOST_SHARED = 0.9
 def estimate_dependence(known: Panel, evidence: Evidence) -> dict[str, Dependence]:
     """By disease. A total's errors repeat those of its parts, so they are left out."""
     quantiles = past_blends(evidence, np.ones(1))
-    usable = np.isfinite(evidence.observed) & (quantiles[..., MEDIAN] >= np.log1p(FEWEST_CASES))
+    usable = np.isfinite(evidence.observed) & (quantiles[..., MEDIAN] >= np.log1p(FEWEST_FORECAST))
     usable &= ~known.is_total[:, None]
     scores, shared = np.zeros((2, *usable.shape))  # origin, series, horizon
     scores[usable] = _normal_scores(quantiles[usable], evidence.observed[usable])

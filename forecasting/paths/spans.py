@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from forecasting.paths.course import Course
-from forecasting.paths.dependence import HIGH, LOW
 from forecasting.paths.sampling import quantiles_of
-from forecasting.quantiles import MEDIAN
+from forecasting.quantiles import HIGH, LOW, MEDIAN
 
 NEXT_MONTHS = {"next_3_months": (1, 3), "next_6_months": (1, 6), "next_12_months": (1, 12)}
 

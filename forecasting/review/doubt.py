@@ -8,8 +8,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-FEWEST_IN_A_SUM = 30  # cases, below which no change is worth a wait
-
 DoubtKind = Literal[
     "source_failed",  # a source of cases could not be read
     "source_behind",  # a source of cases does not have the month

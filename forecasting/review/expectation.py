@@ -9,9 +9,8 @@ from forecasting.alerts.steps import find_steps, since_steps
 from forecasting.alerts.usual import endemic_channel
 from forecasting.data.months import at, carried_forward
 from forecasting.data.panel import Series
-from forecasting.quantiles import LEVELS, MEDIAN, NORMAL
+from forecasting.quantiles import HIGH, LOW, MEDIAN, NORMAL
 
-LOW, HIGH = np.searchsorted(LEVELS, [0.1, 0.9])
 LEAST_NOISE = 0.05  # of a logarithm, beyond Poisson noise
 SHARED = 0.5  # of that variance, among the series of a group
 FEWEST_COUNTS = 3  # for a range

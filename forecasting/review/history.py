@@ -6,11 +6,11 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from forecasting.data.hierarchy import ROLES
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, ROLES
 from forecasting.data.names import Names, listed
 from forecasting.data.panel import Series
 from forecasting.data.renamings import Renaming, by_name, equal_rows, moved_counts
-from forecasting.review.doubt import FEWEST_IN_A_SUM, Doubt, about_names, key_of
+from forecasting.review.doubt import Doubt, about_names, key_of
 from forecasting.review.evidence import MonthEvidence, own_counts
 from forecasting.review.expectation import Expectation
 from forecasting.review.remedies import if_merged, if_renamed, retire_lines

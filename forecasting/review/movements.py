@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from forecasting.data.diseases import way_of_spreading
-from forecasting.data.hierarchy import ROLES, WHOLE
+from forecasting.alerts.levels import FEWEST_EXTRA
+from forecasting.data.diseases import SMALLEST_SHOWN, way_of_spreading
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, ROLES, WHOLE
 from forecasting.data.names import listed
-from forecasting.review.doubt import FEWEST_IN_A_SUM, Doubt, key_of
+from forecasting.review.doubt import Doubt, key_of
 from forecasting.review.evidence import MonthEvidence
 from forecasting.review.expectation import Expectation, Shift
 
 # Counts have moved if they are off by this factor, and so many standard deviations.
 FACTOR, DEVIATIONS = 4 / 3, 3
-FEW = 5  # a smaller count is not told, since it may be one that is masked
 MOST = 2 / 3  # of the ways of spreading, or of the places
 # A wave that ends falls back to its quiet months, and a fault below this share of them.
 BELOW_QUIET, BELOW_QUIET_IN_A_PART = 0.8, 0.4
@@ -70,7 +70,7 @@ class _Month:
             return None
         panel = self.evidence.now.panel
         month, given = panel.months[self.column], panel.counts[rows, self.column]
-        cases = f"{given.sum():,.0f}" if given.sum() >= FEW else "hardly any"
+        cases = f"{given.sum():,.0f}" if given.sum() >= SMALLEST_SHOWN else "hardly any"
         seen = f"{month} has {cases} cases{where}, where about "
         seen += f"{self._expected.median[rows].sum():,.0f} were expected."
         if (lacking := self._counts[rows].sum() - given.sum()) >= 1:
@@ -93,7 +93,7 @@ class _Month:
         ways = self._ways[rows]
         # One with few cases has no say, and nor has one that could not show even a doubling.
         sizes = {way: self._expected.median[rows[ways == way]].sum() for way in set(ways)}
-        shifts = {way: self._shift(rows[ways == way]) for way, size in sizes.items() if size >= FEW}
+        shifts = {way: self._shift(rows[ways == way]) for way, size in sizes.items() if size >= FEWEST_EXTRA}
         shifts = {way: one for way, one in shifts.items() if np.log(2) / one.noise >= 1}
         for sign in 1, -1:
             moved = {

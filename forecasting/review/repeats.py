@@ -6,9 +6,9 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from forecasting.data.hierarchy import ROLES
+from forecasting.data.hierarchy import FEWEST_IN_A_SUM, ROLES
 from forecasting.data.names import listed
-from forecasting.review.doubt import FEWEST_IN_A_SUM, Doubt, key_of
+from forecasting.review.doubt import Doubt, key_of
 from forecasting.review.evidence import MonthEvidence
 
 LARGEST_COINCIDENCE = 1e-4  # the chance of such a repeat anywhere, if only chance moved the counts

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.panel import Series
 from reports.figures.scope import Scope
 from reports.figures.tally import Sum
 from reports.masking.results import MaskedSignal
-from reports.masking.small_counts import SMALLEST_SHOWN
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.alerts.usual import YEARS
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.hierarchy import TOTALS_SOURCE
 from forecasting.data.panel import Series
 from forecasting.data.revisions import Revision, material_changes
@@ -16,7 +17,6 @@ from reports.claims.findings import Findings
 from reports.figures.scope import Scope
 from reports.figures.tally import MONTHS_DRAWN, Sum
 from reports.figures.track_record import Hits, Missed, TrackRecord
-from reports.masking.small_counts import SMALLEST_SHOWN
 
 STALE_AFTER_MONTHS, MONTHS_CORRECTED = 2, 24
 

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 
 from forecasting.alerts.shares import Share
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.revisions import LEAST_SHARE
 from reports.figures.caseload import Caseload, trend
 from reports.figures.scope import Scope
 from reports.figures.tally import Sum
 from reports.masking.groups import Breakdown
-from reports.masking.small_counts import SMALLEST_SHOWN
 
 
 @dataclass(frozen=True)

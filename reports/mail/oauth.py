@@ -16,12 +16,11 @@ from joserfc.errors import JoseError
 from joserfc.jwk import RSAKey
 
 from reports.errors import ReportError
-from reports.mail.settings import OAuthSettings
+from reports.mail.settings import TIMEOUT_SECONDS, OAuthSettings
 
 SECRET_VARIABLE = "CASECAST_OAUTH_SECRET"
 REFRESH_VARIABLE = "CASECAST_OAUTH_REFRESH_TOKEN"
 KEY_VARIABLE = "CASECAST_OAUTH_KEY_FILE"
-TIMEOUT_SECONDS = 30
 SPARE_SECONDS = 120  # a token must outlast the connection for which it is taken
 # The error codes of RFC 6749, and Microsoft's own numbers.
 CODES = re.compile(r"\b(?:invalid_(?:client|grant|request|scope)|unauthorized_client|AADSTS\d{5,7})\b")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator,
 
 from reports.settings import Line, MailAddress
 
+TIMEOUT_SECONDS = 30
 USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 MICROSOFT_HOSTS = ".office365.com", ".office365.us", ".outlook.com"
 MICROSOFT_PER_MINUTE = 28  # it allows 30, and the mailbox may send an alert as well

@@ -15,9 +15,8 @@ from typing import Literal, cast
 from reports.errors import ReportError
 from reports.mail.login import login_advice, prepare_login
 from reports.mail.message import Letter, compose
-from reports.mail.settings import MailSettings
+from reports.mail.settings import TIMEOUT_SECONDS, MailSettings
 
-TIMEOUT_SECONDS = 30
 # A server may scan a message before it answers, and giving up then leaves its fate unknown (RFC 5321).
 ACCEPT_TIMEOUT_SECONDS = 600
 SLOW_DOWN_SECONDS = 65  # limits count the last minute

@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from forecasting.alerts.mix import Mix
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.hierarchy import ROLES
 from forecasting.data.names import UNKNOWN
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
-from reports.masking.small_counts import SMALLEST_SHOWN, WithheldCounts, rounded_down
+from reports.masking.small_counts import WithheldCounts, rounded_down
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from forecasting.alerts.levels import Level
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.masking.declared import passed
 from reports.masking.groups import MaskedGroups
 from reports.masking.levels import highest_levels
 from reports.masking.small_counts import (
-    SMALLEST_SHOWN,
     WithheldCounts,
     sensitive_series,
     without_small_counts,

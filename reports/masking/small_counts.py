@@ -9,13 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.masking.declared import passed
 from reports.settings import Sensitivity
-
-# Zero is masked too. Beside plain zeros, a masked count would say that the place has a case.
-SMALLEST_SHOWN = 5
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
+from forecasting.data.diseases import SMALLEST_SHOWN
 from reports.claims.counts import History
 from reports.figures.weeks import LatestWeeks
-from reports.masking.small_counts import SMALLEST_SHOWN
 from reports.wording.language import Words
 
 # A range may stretch the scale to this multiple of the counts and forecasts; beyond it, it is cut off.

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from forecasting.data.ages import OLDEST, ages_in
+from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.names import UNKNOWN
 from reports.claims.people import Severity, Testing, Who
 from reports.claims.story import Story
 from reports.masking.groups import Breakdown
-from reports.masking.small_counts import SMALLEST_SHOWN
 from reports.wording.language import Words
 
 CHILDHOOD = 15  # years

@@ -148,7 +148,7 @@ def test_a_package_that_is_gone_fails_its_fits_and_check_but_not_the_month(casec
 def test_the_python_function_warns_of_a_member_that_fails(install):
     install(EXAMPLE.replace(RETURN, "return 1 / 0"))
     cases, own = case_table(seasonal_counts()), {"mine": {"from": "my_models:RecentYears"}}
-    with pytest.warns(RuntimeWarning, match="mine failed for 1 series.*ZeroDivisionError"):
+    with pytest.warns(RuntimeWarning, match="mine failed 1 time.*ZeroDivisionError"):
         library.forecast(
             cases, settings={"forecast": {"models": ["mine", "random_walk"], "workers": 1}, "models": own}
         )

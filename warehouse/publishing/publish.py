@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from warehouse.drafts import replacing
 from warehouse.migrations import create_views
 from warehouse.scripts import query_text
 from warehouse.store import Connection, Store, literal, remove_logs
@@ -13,16 +14,15 @@ MEMORY_LIMIT = "800MB"  # or DuckDB keeps both files in memory
 
 def publish(store: Store, target: Path) -> None:
     """Build the copy beside the target and swap it in, so that readers never block or see half of it."""
-    draft = target.with_name(f".{target.name}.draft")
-    _remove(draft)
-    try:
-        with store.connect() as connection:
-            _fill(connection, draft)
+    with replacing(target) as draft:
+        remove_logs(draft)
+        try:
+            with store.connect() as connection:
+                _fill(connection, draft)
+        finally:
+            remove_logs(draft)  # on a full disk, this frees room for recording the failure
         remove_logs(target)  # left by an analyst who opened the last copy for writing
-        draft.replace(target)
-        store.write("record_publication")
-    finally:
-        _remove(draft)  # on a full disk, this frees room for recording the failure
+    store.write("record_publication")
 
 
 def last_published_run(store: Store) -> int:
@@ -45,8 +45,3 @@ def _fill(connection: Connection, draft: Path) -> None:
     create_views(connection)
     connection.commit()
     connection.execute("checkpoint published; reset memory_limit")
-
-
-def _remove(draft: Path) -> None:
-    draft.unlink(missing_ok=True)
-    remove_logs(draft)
