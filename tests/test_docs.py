@@ -212,9 +212,7 @@ def follow(text, casecast, mail_port):
 
 @pytest.mark.slow
 def test_getting_started_can_be_followed(casecast, tmp_path, monkeypatch):
-    # The page is about the steps; these models have tests of their own, and would add minutes.
-    for name in "neural_pooled", "sarima":
-        monkeypatch.setitem(MODELS, name, MODELS["random_walk"])
+    monkeypatch.setitem(MODELS, "sarima", MODELS["random_walk"])  # it is only compared, and would add minutes
     monkeypatch.setattr("casecast.stages.workers._cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     page = read(ROOT / "docs/getting-started.md")

@@ -12,7 +12,7 @@ CODE_SUFFIXES = {".py", ".sql", ".html", ".css", ".txt", ".po", ".toml"}
 
 @cache
 def code_key() -> str:
-    """Of casecast itself, since its version number stays the same between releases."""
+    """Of casecast itself, since the code can change under one version number."""
     folders = [SQL, *(Path(__file__).parents[1] / package for package in PACKAGES)]
     files = (path for folder in folders for path in folder.rglob("*") if path.suffix in CODE_SUFFIXES)
     return digest(list(map(file_key, sorted(files))))

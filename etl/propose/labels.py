@@ -157,6 +157,19 @@ def propose_parents(proposal: Proposal, table: Table) -> None:
         proposal.take("columns.parents", whole)
 
 
+def possible_codes(dated: Dated) -> list[str]:
+    """The unused columns with one code for each place. Only a person knows whether the codes will last."""
+    table = dated.table
+    if table.column("code") or "region" in table.made or not table.columns("region"):
+        return []
+    places = table.profile.groups([*table.columns("region"), *table.columns("parents")])
+    return [
+        header
+        for header in filter(is_code, free_headers(dated))
+        if table.profile[header].size == places.max() + 1 > 1 and table.profile.follows(header, places) == 1
+    ]
+
+
 def _lacks_parents(table: Table, region: str, parent: str) -> bool:
     places, blank = table.profile[region], table.profile[parent].blank
     return bool(np.setdiff1d(places.codes[blank & ~places.blank], places.codes[~blank]).size)

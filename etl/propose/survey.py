@@ -17,6 +17,7 @@ from etl.files.settings import FileSettings, Lines
 from etl.files.source import FileSource
 from etl.propose.choices import describe, read_whole, tried
 from etl.propose.drivers import drivers_among
+from etl.propose.labels import possible_codes
 from etl.source import Context, Kind
 from etl.vocabulary import is_identifier, kind_of, rank
 from forecasting.data.ages import by_age
@@ -66,6 +67,10 @@ def survey(source: FileSettings, context: Context, ask: Ask, given: Sequence[Fil
         layout = replace(layout, dated=layout.dated.of(replace(layout.table, source=source)))
     reading = (
         *_columns(layout, left_out, reader.observations.groups),
+        *(
+            f"if {header} has the regions' lasting codes, which maps and DHIS2 can use, set `columns.code`"
+            for header in (possible_codes(layout.dated) if source.kind == "cases" else ())
+        ),
         *_statistics(reader.observations.drivers),
         *_ends(layout),
         f"in all: {describe(reader.observations, extract)}",

@@ -1,3 +1,4 @@
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -13,6 +14,7 @@ from etl.regions import read_regions
 from etl.settings import Regions
 from etl.source import Region
 from tests.support.files import load, series, stored, table
+from tests.support.mail import TEAM, attachment, mail_settings
 from tests.support.workspaces import QUICK_FORECAST, case_table, make_workspace, query, seasonal_counts
 
 
@@ -26,6 +28,35 @@ def init(tmp_path, casecast, monkeypatch):
         return said, read_settings(Path(), Settings)
 
     return call
+
+
+def test_unedited_defaults_lead_from_init_to_the_mail(init, casecast, inbox):
+    districts = (case_table(seasonal_counts(48, seed=seed), region=name) for seed, name in enumerate("AB"))
+    init(rows := pd.concat(districts))
+    with Path("casecast.toml").open("a", encoding="utf-8") as settings:
+        settings.write(mail_settings(inbox.port))
+    casecast("run")
+    assert sorted(inbox.recipients) == sorted(TEAM)
+    mail, december = inbox.received[0][1], rows[rows["month"] == "2023-12"]
+    assert attachment(mail, "application/pdf")[:4] == b"%PDF"
+    table = pd.read_csv(io.BytesIO(attachment(mail, "text/csv")))
+    assert table.query("type == 'observed'")["cases"].tolist() == december["cases"].tolist()
+    # The simulated January has 100 cases on average.
+    assert (
+        table.query("type == 'forecast' and month == '2024-01'")["median"].between(80, 120).tolist()
+        == [True] * 2
+    )
+    fitted = query(Path(), "select distinct model from model_fits where issued and status = 'ok' order by 1")
+    assert fitted == [("ensemble",), ("neural_pooled",), ("seasonal_naive",), ("seasonal_pooled",)]
+
+
+def test_a_column_of_the_regions_codes_is_pointed_to_and_not_taken(init):
+    tables = (case_table(seasonal_counts(24), region=name) for name in ("North", "South"))
+    rows = pd.concat(tables).assign(row_id=range(48), district_code=lambda rows: rows["region"].str[0] + "01")
+    said, settings = init(rows)
+    assert "if district_code has the regions' lasting codes" in said
+    assert "if row_id" not in said
+    assert settings.sources[0].columns.code is None
 
 
 def test_drivers_are_the_columns_with_a_known_header(init, casecast):
