@@ -57,10 +57,12 @@ def start_run(workspace: Workspace, command: str, *, publishes: bool = False) ->
             yield run
             status = "failed" if run.problems else "succeeded"
         except BaseException as error:
-            if isinstance(error, MonthNotArrivedError) and not run.problems:
+            failed_before, awaited = bool(run.problems), isinstance(error, MonthNotArrivedError)
+            if awaited and not failed_before:
                 status = "waiting"
             run.problems.append(str(error) or type(error).__name__)
-            if type(error) is CommandError and run.problems[1:] and not read_newest_month(workspace.store):
+            empty = type(error) is CommandError and failed_before and not read_newest_month(workspace.store)
+            if empty or (awaited and failed_before):
                 raise ToldError(str(error)) from None  # the lack of cases follows from their failed source
             raise
         finally:

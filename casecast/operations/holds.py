@@ -110,7 +110,7 @@ def _review_revisions(workspace: Workspace, newest: pd.Period) -> Hold | None:
         return None
     evidence = _evidence(workspace, newest, newest)
     hold = _hold(evidence, revision_doubts(evidence), workspace, issued=False)
-    return hold and replace(hold, month=newest + 1)
+    return hold and replace(hold, month=newest + 1, awaited=True)
 
 
 def _hold(evidence: MonthEvidence, found: list[Doubt], workspace: Workspace, *, issued: bool) -> Hold | None:

@@ -18,7 +18,7 @@ from warehouse.archive.datasets import CASES, SERIES, Stored
 from warehouse.archive.reading import identities
 
 MONTHS_COMPARED = 12
-FEWEST_CHANGED, LEAST_CHANGE = 3, 0.01
+FEWEST_CHANGED, LEAST_CHANGED_SHARE = 3, 0.01
 
 Members = Mapping[Series, frozenset[str]]
 
@@ -133,6 +133,8 @@ def _restated(before: pd.DataFrame, after: pd.DataFrame) -> set[Series]:
     return set(
         map(
             Series._make,
-            changed.index[often & (groups["change"].sum() >= LEAST_CHANGE * groups["cases_before"].sum())],
+            changed.index[
+                often & (groups["change"].sum() >= LEAST_CHANGED_SHARE * groups["cases_before"].sum())
+            ],
         )
     )

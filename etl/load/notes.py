@@ -45,6 +45,9 @@ def account_notes(
     own, cases = changes[CASES].of([source]), after[CASES][after[CASES]["source"] == source]
     yield from _replaced_month(own.revised, before[CASES])
     yield from _withdrawals(own.withdrawn, cases)
+    arrived = stacked([own.new, own.revised])
+    if len(odd := arrived[arrived["deaths"] > arrived["cases"]]):
+        yield f"Loaded, but with more deaths than cases: {_examples(odd, 'disease', 'deaths')}."
     for total in new_totals:
         if total.basis == "found" and cases[total.role].eq(total.name).any():
             yield describe_total(total)

@@ -16,7 +16,7 @@ DoubtKind = Literal[
     "implausible",  # unrelated counts have risen together, or one cannot be true
     "names",  # regions or diseases seem renamed, merged or redrawn
     "counted_twice",  # cases seem to be in the data twice
-    "restated",  # earlier months have changed a great deal
+    "restated",  # issued counts have changed a great deal
     "backwards",  # the data ends before a month that was issued
 ]
 
@@ -44,6 +44,7 @@ class Hold:
     doubts: Sequence[Doubt]
     urgent: Sequence[tuple[str, str]]  # each series' name, and a sentence
     issued: bool  # so that it is a correction which waits
+    awaited: bool = False  # the month has not come, and the doubts are about changes to the last one's data
 
     @property
     def subject(self) -> str:
@@ -67,11 +68,24 @@ class Hold:
             lines = "\n".join(f"- {sentence}" for _, sentence in self.urgent)
             paragraphs.append(f"No reader has been told of these, which should not wait:\n{lines}")
         what = f"The correction of {self.month}" if self.issued else f"The bulletin for {self.month}"
-        paragraphs.append(f"{what} is held, and has been mailed to nobody.")
+        paragraphs.append(
+            f"{what} is held, since the data has changed after {self.month - 1} was issued."
+            if self.awaited
+            else f"{what} is held, and has been mailed to nobody."
+        )
         paragraphs += [f"{doubt.seen} {doubt.remedy}" for doubt in self.doubts]
         options = f" --month {self.month} --correct" if self.issued else ""
         paragraphs.append(
             "It goes out with the first run that finds no doubt. To issue it as it is, which the bulletin "
             f"will say:\n\n{command}{options} --accept"
         )
+        if self.issued:
+            paragraphs.append(
+                "Add --mail-correction, if those who had the earlier version are to get this one."
+            )
+        if self.awaited:
+            paragraphs.append(
+                f"If the change mends a mistake, this mails a corrected bulletin for {self.month - 1}:\n\n"
+                f"{command} --month {self.month - 1} --correct --mail-correction --accept"
+            )
         return "\n\n".join(paragraphs)

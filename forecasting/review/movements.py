@@ -146,7 +146,8 @@ class _Month:
             pair = np.array([deviations.argmax(), deviations.argmin()])
             far = deviations[pair[0]] >= DEVIATIONS and deviations[pair[1]] <= -DEVIATIONS
             fit = np.abs(expected.part(pair).deviations(counts[pair[::-1]])) < DEVIATIONS / 2
-            if far and fit.all() and np.ptp(counts[pair]) >= FEWEST_IN_A_SUM:
+            large = np.ptp(counts[pair]) >= FEWEST_IN_A_SUM and self._matters(rows[np.isin(numbers, pair)])
+            if far and fit.all() and large:
                 return f"{' and '.join(names[pair])} each have what was expected of the other."
         return None
 

@@ -171,7 +171,7 @@ def _doubts(words: Words, doubts: frozenset[DoubtKind]) -> list[str]:
         ),
         "counted_twice": say("Some cases may be counted twice."),
         "restated": say(
-            "The counts of earlier months have changed a great deal, so comparisons may mislead."
+            "Counts that were already issued have changed a great deal, so comparisons may mislead."
         ),
         "backwards": say("The data now ends before a month that has already been reported on."),
     }

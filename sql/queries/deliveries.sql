@@ -51,9 +51,15 @@ with editions as (
         unnest($runs::integer[]) as reached_in
 ),
 
-issued_alerts as (
+-- A correction takes the place of what the earlier versions said of its month.
+told as (
     from editions
     inner join history.assessments using (origin, version)
+    qualify version = max(version) over (partition by origin)
+),
+
+issued_alerts as (
+    from told
     inner join history.alerts using (assessment_id)
     where not afterwards
 ),
@@ -76,8 +82,7 @@ judged as (
         if(method = 'farrington', observed, null) as cases,
         status in ('new', 'ongoing') and method <> 'disruption' as signal,
         load_id
-    from editions
-    inner join history.assessments using (origin, version)
+    from told
     inner join history.signals using (assessment_id)
     where assessment_id not in (select assessment_id from issued_alerts)
     union all

@@ -23,6 +23,11 @@ regexp_replace(regexp_replace(text, '[^\s<>(]+@[\pL\pN_.-]*[\pL\pN]', '[withheld
 -- A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 create temporary macro as_text(cell) as regexp_replace(cell, '^([=+\-@\t\r])', '''\1');
 
+-- name: score_issued_alone
+-- A temporary view hides the one of its name, also from the views of scores that are built on it.
+create or replace temporary view forecast_errors as from warehouse.main.forecast_errors where issued;
+create or replace temporary view nowcast_errors as from warehouse.main.nowcast_errors where issued;
+
 -- name: hub_files
 select distinct model, reference_date from hub_forecasts order by model, reference_date
 

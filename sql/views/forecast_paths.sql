@@ -17,6 +17,6 @@ comment on view forecast_paths is
     'One row per region, disease, path and month, for the newest issued month. Within a path, any sum of rows that are not totals is a valid draw.';
 comment on column forecast_paths.path is 'From 1 to 500. Each is one possible future of all series, as likely as any other.';
 comment on column forecast_paths.horizon is
-    'Months from the origin. Those up to 0 are there from the first month that is unsettled for any series; keep `horizon >= 1` for the future alone.';
-comment on column forecast_paths.cases is 'The month''s cases in this path. A settled count is the same in every path.';
+    'Months from the origin. Those up to 0 are there from the first month that is nowcast for any series; keep `horizon >= 1` for the future alone.';
+comment on column forecast_paths.cases is 'The month''s cases in this path. A past month that has no nowcast has its count in every path.';
 comment on column forecast_paths.is_total is 'True for a series that holds the cases of others. Leave these out of sums.';

@@ -129,6 +129,17 @@ def test_a_correction_with_the_whole_month_drops_the_doubt(office, after_may):
     assert "doubts" not in mail
 
 
+def test_an_alert_that_a_correction_took_back_does_not_end_and_may_come_again(office, after_may):
+    office.counts["Kelby", "Cholera", JUNE] = 3
+    assert "1. Cholera in Kelby: " in office.run(JUNE)
+    office.counts["Kelby", "Cholera", JUNE] = 0
+    assert "nothing is on alert" in office.run(JUNE, "--correct", "--mail-correction")
+    office.run(JULY)
+    assert "No longer on alert" not in page_one(office.folder)
+    office.counts["Kelby", "Cholera", JUNE] = 3
+    assert "Cholera in Kelby: 3 cases in June 2024" in office.run(AUGUST)
+
+
 def test_history_is_no_news_but_a_month_that_was_passed_over_is(office):
     for month in APRIL, MAY, JUNE, JULY:
         office.counts["Kelby", "Cholera", month] = 7 * (month != MAY)

@@ -32,6 +32,14 @@ def test_csv_keeps_numbers_and_defuses_formulas(casecast, with_history, tmp_path
     assert table["error"].min() < 0
 
 
+def test_scores_of_issued_forecasts_leave_out_the_retrospective_ones(casecast, with_history, tmp_path):
+    casecast("export", tmp_path, "--issued", "-w", with_history)
+
+    [(issued, every)] = query(with_history, "select count(*) filter (issued), count(*) from forecast_errors")
+    scores, errors = (pd.read_csv(tmp_path / f"{view}.csv") for view in ("model_scores", "forecast_errors"))
+    assert 0 < scores["n"].sum() == len(errors) == issued < every
+
+
 def test_hubdata_reads_the_hub(casecast, with_history, tmp_path):
     casecast("export", tmp_path, "--format", "hubverse", "-w", with_history)
 

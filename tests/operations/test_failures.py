@@ -166,6 +166,12 @@ def test_wrong_settings_are_told_even_if_they_hide_the_operator(casecast, folder
     assert "casecast.toml: " in notice
 
 
+def test_a_month_whose_file_is_refused_is_not_waited_for(casecast, folder, notices):
+    (folder / "cases.csv").write_text("region,disease,month,cases\nNorth,Flu,2024-01,many\n")
+    casecast("run", "-w", folder, "--month", "2024-01", code=1)
+    assert "is not a number" in notices()[0]
+
+
 def test_what_is_no_failure_is_not_told(casecast, folder, notices, monkeypatch):
     casecast("run", "-w", folder, "--month", "2024-01", code=75)
     casecast("run", "-w", folder, "--mnoth", code=2)

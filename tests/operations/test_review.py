@@ -1,5 +1,6 @@
 """Exports that have gone wrong reach no reader, and true news does. Three districts have had May."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -192,6 +193,29 @@ def test_an_issue_that_nobody_has_had_is_made_again_from_mended_data(province):
     assert f"{100 * JUNE.query(ONE_CELL)['cases'].sum():,}" not in text_of(mail)
     assert len(list(province.folder.glob("bulletins/2023-06/*.pdf"))) == 2
     assert query(province.folder, "select max(version) from deliveries where status = 'sent'") == [(2,)]
+
+
+def test_a_mended_month_is_corrected_as_the_hold_advises(province):
+    wrong = times(2)
+    province.run(wrong, code=1)
+    province.run(wrong, "--accept")
+    advice = province.run(JUNE, code=1).split("corrected bulletin for 2023-06:")[1]
+    province.run(JUNE, *re.search("--month .*", advice)[0].split())
+    assert "Corrected, version 2" in text_of(province.mails(READER)[-1])
+    province.run(JULY)
+
+
+def test_two_small_districts_that_seem_swapped_hold_nothing(tmp_path, casecast, inbox):
+    sizes = {**{f"Town {n}": 500 for n in range(12)}, "Kelby": 15, "Marsh": 150}
+    rows = pd.concat(
+        export(diseases=[("Malaria", size)], regions=[name], seed=seed)
+        for seed, (name, size) in enumerate(sizes.items())
+    ).reset_index(drop=True)
+    swapped = changed(rows, IN_JUNE, region=lambda own: own.replace({"Kelby": "Marsh", "Marsh": "Kelby"}))
+    province = Province(tmp_path, casecast, inbox)
+    province.run(rows.query("month <= '2023-05'"))
+    province.run(swapped)
+    assert province.mailed_months == ["2023-05", "2023-06"]
 
 
 def test_a_correction_says_what_changed(province):

@@ -54,6 +54,8 @@ def export_view(
         f'as_text("{name}") as "{name}"' if (file_format, kind) == ("csv", "VARCHAR") else f'"{name}"'
         for name, kind in types.items()
     )
+    if issued_only:
+        connection.execute(query_text("score_issued_alone"))
     condition = "issued" if issued_only and "issued" in types else "true"
     query = f"select {selected} from {view} where {condition}"
     connection.execute(f"copy ({query}) to ? (format {file_format})", [str(folder / f"{view}.{file_format}")])
