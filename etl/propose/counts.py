@@ -17,7 +17,7 @@ from etl.files.table import Table
 from etl.propose.groups import by_group
 from etl.propose.headers import families, usual
 from etl.propose.line_lists import as_line_list
-from etl.propose.proposal import Proposal
+from etl.propose.proposal import MOST_OFFERED, ROWS_SEEN, Proposal
 from etl.propose.running import FALLS_PER_RISE
 from etl.vocabulary import (
     has_role,
@@ -34,8 +34,8 @@ from etl.vocabulary import (
 from forecasting.data.hierarchy import WHOLE
 from forecasting.data.names import listed, names_a_total, plain
 
-_COLUMNS_OFFERED, _FAMILIES_OFFERED, _WEIGHTS_OFFERED = 8, 3, 2
-_ROWS_SEEN, _MANY_COLUMNS = 2000, 30
+_FAMILIES_OFFERED, _WEIGHTS_OFFERED = 3, 2
+_MANY_COLUMNS = 30
 
 
 def propose_counts(proposal: Proposal, dated: Dated) -> None:
@@ -78,7 +78,7 @@ def propose_counts(proposal: Proposal, dated: Dated) -> None:
         likely = [one for one in single if not any(_likelihood(one.lines[f"columns.{source.kind}"]))][:2]
         several = [] if known else [*by_group(table), *_wide(dated, counts)]
         likely = single if len(single) == 1 else likely
-        tables = [*likely, *several, *single] if len(single) < _COLUMNS_OFFERED else [*several, *single]
+        tables = [*likely, *several, *single] if len(single) < MOST_OFFERED else [*several, *single]
         listed_cases = may_be_a_list and (not single or _is_sparse(dated) or (table.personal and not likely))
         _ask(dated, tables, as_line_list(dated, known or _weights(table, counts)) if listed_cases else [])
 
@@ -127,8 +127,8 @@ def restates_the_row(dated: Dated, header: str) -> bool:
     table, years = dated.table, dated.start.dt.year
     if len(years) > 12 and (np.diff(table.profile[header].numbers) == 1).all():
         return True
-    opening = pd.to_numeric(table.cells[header][:_ROWS_SEEN].str.extract(r"^(\d{4})(?:\d\d){0,3}$")[0])
-    return len(years) > 3 and bool(((opening - years[:_ROWS_SEEN]).abs() <= 1).mean() > 0.95)
+    opening = pd.to_numeric(table.cells[header][:ROWS_SEEN].str.extract(r"^(\d{4})(?:\d\d){0,3}$")[0])
+    return len(years) > 3 and bool(((opening - years[:ROWS_SEEN]).abs() <= 1).mean() > 0.95)
 
 
 def _headed(dated: Dated, counts: list[str]) -> list[str]:
@@ -245,10 +245,10 @@ def _single(table: Table, counts: list[str]) -> Iterator[Answer]:
             profile[h].size == 1,
             *_likelihood(h),
             not mentions(h, "total"),
-            -np.nansum(profile[h].numbers) * (len(headers) > _COLUMNS_OFFERED),
+            -np.nansum(profile[h].numbers) * (len(headers) > MOST_OFFERED),
         )
     )
-    for header in headers[:_COLUMNS_OFFERED]:
+    for header in headers[:MOST_OFFERED]:
         name = re.split(r"[ _,(]+(?:total|cases|current week|positive)", header, flags=re.IGNORECASE)[0]
         named = {"disease": name} if "disease" in unnamed_roles(table) and _is_one_disease(name) else {}
         yield Answer({f"columns.{kind}": header, **named}, f"{header!r} holds the {kind}")

@@ -11,13 +11,14 @@ from etl.files.records import RepeatedRowsError
 from etl.files.table import Table
 from etl.propose.groups import as_groups, overlaps
 from etl.propose.labels import names_by_values
+from etl.propose.proposal import MOST_OFFERED
 from etl.vocabulary import has_role, is_code, is_personal, kind_of, mentions, names_stations, rank
 from forecasting.data.ages import ages_in, overlapping
 from forecasting.data.hierarchy import WHOLE
 from forecasting.data.names import listed, names_a_total
 from forecasting.data.reports import BESIDE_CASES
 
-_VALUES_OFFERED, _VALUES_SEARCHED = 8, 10_000
+_VALUES_SEARCHED = 10_000
 
 
 def about_repeats(error: RepeatedRowsError) -> QuestionError:
@@ -186,7 +187,7 @@ def _choices(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Ans
     )
     cases = table.source.kind == "cases"
     if rank(header, "unit") is not None:
-        yield from (_keeping(table, header, value) for value in values[:_VALUES_OFFERED])
+        yield from (_keeping(table, header, value) for value in values[:MOST_OFFERED])
         return
     if grouping := as_groups(table, header, coded=True):
         yield grouping
@@ -194,7 +195,7 @@ def _choices(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Ans
         dated = {"columns.reported": header}
         yield Answer(dated | {"cumulative": True}, "each row is the whole count as known on that date")
         yield Answer(dated | {"cumulative": False}, "each row has the cases that were reported on that date")
-    keeping = [] if table.personal else [_keeping(table, header, value) for value in values[:_VALUES_OFFERED]]
+    keeping = [] if table.personal else [_keeping(table, header, value) for value in values[:MOST_OFFERED]]
     naming = (
         list(_naming(layout, header, dimensions)) if column.holds != "periods" and not table.personal else []
     )
@@ -206,7 +207,7 @@ def _choices(layout: Layout, header: str, dimensions: list[str]) -> Iterator[Ans
         else [dimensions, [header]]
     )
     added = [_adding(table, list(own)) for own in dict.fromkeys(map(tuple, adding))]
-    few = len(values) <= _VALUES_OFFERED
+    few = len(values) <= MOST_OFFERED
     parts_first = _is_group(header) or names_stations(header) or column.holds == "counts"
     if names_a_total(values[0]) or measures:
         yield from [*keeping[:1], *naming, *keeping[1:], *added]

@@ -10,12 +10,11 @@ from etl.files.layout import STAND_INS, free_headers, unnamed_roles
 from etl.files.questions import Answer
 from etl.files.table import Table
 from etl.propose.labels import names_by_values
-from etl.propose.proposal import Proposal
+from etl.propose.proposal import MOST_OFFERED, Proposal
 from etl.vocabulary import is_code, is_identifier, is_personal, means, mentions, names_a_disease, rank
 from forecasting.data.names import fold, listed, plain
 
 _MOST_CLASSES = 30  # a column with more values is free text
-_OFFERED = 8
 
 
 def as_line_list(dated: Dated, weights: list[str]) -> list[Answer]:
@@ -64,7 +63,7 @@ def ask_about_labels(proposal: Proposal, dated: Dated) -> None:
         if texts and proposal.lacks(f"columns.{role}"):
             answers = [
                 Answer({f"columns.{role}": h}, f"{h!r} does, with {profile[h].size:,} values")
-                for h in texts[:_OFFERED]
+                for h in texts[:MOST_OFFERED]
             ]
             answers.append(Answer({role: STAND_INS[role]}, f"none does, and all rows are of one {role}"))
             raise table.question(f"which column names the {role}?", answers)

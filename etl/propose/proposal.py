@@ -9,6 +9,9 @@ from etl.files.settings import FileSettings, Lines
 from forecasting.data.names import fold
 from forecasting.data.places import Address
 
+MOST_OFFERED = 8  # columns or values, as the answers to one question
+ROWS_SEEN = 2000  # enough to show what a column holds
+
 
 @dataclass
 class Proposal:

@@ -9,10 +9,9 @@ from etl.files.profile import spelt_out
 from etl.files.questions import Answer
 from etl.files.table import Table
 from etl.propose.headers import usual
-from etl.propose.proposal import Proposal
+from etl.propose.proposal import ROWS_SEEN, Proposal
 from etl.vocabulary import mentions, rank
 
-_ROWS_SEEN = 2000
 _LEAST_FILLED, _LEAST_IN_ORDER = 0.5, 0.9
 _LEAST_COUNT, _FEWEST_PAIRS, _NEVER_FALLING = 5, 10, 0.8
 
@@ -23,7 +22,7 @@ def propose_two_dates(proposal: Proposal, table: Table) -> None:
         return
     if not (proposal.setting_up or (proposal.first and table.counted and not table.personal)):
         return
-    rows = table.cells.iloc[:: max(len(table.cells) // _ROWS_SEEN, 1)]
+    rows = table.cells.iloc[:: max(len(table.cells) // ROWS_SEEN, 1)]
     headers = [h for h in table.headers if rank(h, "date") is not None or mentions(h, "event")]
     headers = [header for header in headers if not mentions(header, "other_date")]
     reports = [header for header in headers if mentions(header, "report") and not mentions(header, "event")]

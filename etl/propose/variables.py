@@ -9,11 +9,10 @@ from etl.files.questions import Answer, QuestionError
 from etl.files.records import stated_statistic
 from etl.propose.counts import restates_the_row
 from etl.propose.headers import usual
-from etl.propose.proposal import Proposal
+from etl.propose.proposal import MOST_OFFERED, Proposal
 from etl.vocabulary import has_role, is_a_level, kind_of, mentions, names_stations, statistic_of
 from forecasting.data.names import listed
 
-_OFFERED = 8
 _UNEVEN = 0.6  # the median as a share of the mean, at most
 
 
@@ -36,10 +35,10 @@ def propose_values(proposal: Proposal, dated: Dated) -> None:
     elif figures and unnamed == ["region"] and source.variable:
         proposal.take("across", "region")
     elif figures and "variable" not in unnamed:
-        answers = [Answer({"columns.value": h}, f"{h!r} holds the values") for h in figures[:_OFFERED]]
+        answers = [Answer({"columns.value": h}, f"{h!r} holds the values") for h in figures[:MOST_OFFERED]]
         if "region" in unnamed:
             regions = Answer({"across": "region"} | others, "each column of numbers is a region")
-            answers.insert(0 if len(figures) > _OFFERED else len(answers), regions)
+            answers.insert(0 if len(figures) > MOST_OFFERED else len(answers), regions)
         raise table.question("no header shows where the values are.", answers)
     elif figures or source.drivers:
         known = source.drivers or source.kind == "search" or any(map(_names_a_variable, figures))
@@ -129,7 +128,7 @@ def propose_statistics(proposal: Proposal, name: str, drivers: pd.DataFrame) -> 
         return
     evenness = evenness[unknown].sort_values(kind="stable")
     uneven = tuple(evenness.index[like_rain[evenness.index]])
-    choices = [uneven, *((one,) for one in evenness.index[:_OFFERED]), (), tuple(unknown)]
+    choices = [uneven, *((one,) for one in evenness.index[:MOST_OFFERED]), (), tuple(unknown)]
     answers = [
         Answer(
             {"statistics": source.statistics | {one: "sum" if one in summed else "mean" for one in unknown}},

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from etl.boundaries import DOWNLOADED
 from etl.errors import SourceError
 from etl.services.http import Client
+from warehouse.drafts import write_whole
 
 PATH = "/api/organisationUnits.geojson"
 
@@ -43,8 +44,6 @@ def keep_boundaries(
         if one.id in regions and "Polygon" in str((one.geometry or {}).get("type"))
     ]
     if features:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f".{DOWNLOADED}"
-        draft.write_text(json.dumps({"type": "FeatureCollection", "features": features}), encoding="utf-8")
-        draft.replace(folder / DOWNLOADED)
+        collection = {"type": "FeatureCollection", "features": features}
+        write_whole(folder / DOWNLOADED, json.dumps(collection).encode())
     return ()
