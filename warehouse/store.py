@@ -119,6 +119,12 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def each_row(result: Connection) -> Iterator[tuple[Any, ...]]:
+    """A few at a time, since Python's rows take many times the memory of DuckDB's."""
+    while rows := result.fetchmany(10_000):
+        yield from rows
+
+
 def append(connection: Connection, table: str, rows: object) -> None:
     """Insert a pandas frame or an Arrow table, matching columns by name."""
     connection.register("new_rows", rows)

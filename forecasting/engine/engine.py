@@ -131,26 +131,23 @@ class Engine:
     def _combine_all(
         self, origins: list[pd.Period], stored: StoredFits, refreshed: Collection[pd.Period]
     ) -> int:
-        planner, plans = self.planner, []
-        for origin in origins:
-            if origin in refreshed or planner.due(origin, lambda _: [ENSEMBLE], stored, refreshed=False):
-                members = planner.members(origin, evidence_origins(origin, planner.options.horizon), stored)
-                stamps = planner.ensemble_stamps(
-                    origin, (fit.id for fit in members.values() if fit.status == "ok")
-                )
-                if due := {
-                    key: one
-                    for key, one in stamps.items()
-                    if is_due(stored.get(key), one, origin in refreshed)
-                }:
-                    plans.append((origin, members, due))
-        made = self.workshop.combine((self._combine(*plan) for plan in plans), len(plans)) if plans else ()
+        wanted = [
+            origin
+            for origin in origins
+            if origin in refreshed or self.planner.due(origin, lambda _: [ENSEMBLE], stored, refreshed=False)
+        ]
+        combined = (self._combine(origin, stored, refreshed=origin in refreshed) for origin in wanted)
+        made = self.workshop.combine(combined, len(wanted)) if wanted else ()
         return sum(self._save(batch, stored) for batch in _batches(made))
 
-    def _combine(
-        self, origin: pd.Period, members: StoredFits, due: dict[FitKey, Stamp]
-    ) -> list[tuple[Fit, Stamp]]:
-        planner, snapshot = self.planner, self.planner.at(origin)
+    def _combine(self, origin: pd.Period, stored: StoredFits, *, refreshed: bool) -> list[tuple[Fit, Stamp]]:
+        """Those of the origin's ensembles that are due."""
+        planner = self.planner
+        members = planner.members(origin, evidence_origins(origin, planner.options.horizon), stored)
+        stamps = planner.ensemble_stamps(origin, (fit.id for fit in members.values() if fit.status == "ok"))
+        if not (due := {key: one for key, one in stamps.items() if is_due(stored.get(key), one, refreshed)}):
+            return []
+        snapshot = planner.at(origin)
         fits, dependence = self._blend(cut(learnt_from(snapshot), origin), members)
         fits, paths = join(updated(fits, snapshot), snapshot, dependence, planner.settings.seasons)
         if origin == planner.snapshot.month and len(due) == len(fits):

@@ -8,6 +8,7 @@ import duckdb
 
 from warehouse.errors import WarehouseError
 from warehouse.scripts import SQL
+from warehouse.store import each_row
 
 PUBLISHED_FILE = "warehouse.duckdb"
 
@@ -35,5 +36,4 @@ def run_query(path: Path, query: str) -> Iterator[tuple[object, ...]]:
         if not result or not result.description:
             return
         yield tuple(column[0] for column in result.description)
-        while rows := result.fetchmany(10_000):
-            yield from rows
+        yield from each_row(result)

@@ -23,7 +23,7 @@ from forecasting.models.base import as_json
 from forecasting.quantiles import LEVELS
 from warehouse.results import paths
 from warehouse.scripts import query_text
-from warehouse.store import Connection, Store, append
+from warehouse.store import Connection, Store, append, each_row
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,16 @@ class StoreCache:
 
 def latest(store: Store, origins: Iterable[pd.Period]) -> dict[FitKey, StoredFit]:
     by_day = {origin.start_time.date(): origin for origin in origins}
-    with store.connect() as connection:
-        rows = connection.execute(query_text("latest_fits"), {"origins": list(by_day)}).fetchall()
     # Thousands of fits share each series and stamp.
     series, stamp = cache(Series), cache(lambda *parts: Stamp(FitIdentity(*parts[:-1]), parts[-1]))
-    return {
-        FitKey(intern(model), by_day[day], series(region, disease)): StoredFit(
-            id, stamp(*parts), intern(status), message, issued
-        )
-        for id, region, disease, model, day, *parts, status, message, issued in rows
-    }
+    with store.connect() as connection:
+        rows = each_row(connection.execute(query_text("latest_fits"), {"origins": list(by_day)}))
+        return {
+            FitKey(intern(model), by_day[day], series(region, disease)): StoredFit(
+                id, stamp(*parts), intern(status), message, issued
+            )
+            for id, region, disease, model, day, *parts, status, message, issued in rows
+        }
 
 
 def standing(
