@@ -62,8 +62,8 @@ def start_run(workspace: Workspace, command: str, *, publishes: bool = False) ->
                 status = "waiting"
             run.problems.append(str(error) or type(error).__name__)
             empty = type(error) is CommandError and failed_before and not read_newest_month(workspace.store)
-            if empty or (awaited and failed_before):
-                raise ToldError(str(error)) from None  # the lack of cases follows from their failed source
+            if empty or (awaited and failed_before):  # the lack of cases follows from their failed source
+                raise ToldError(f"{error} See the problem above.") from None
             raise
         finally:
             # The log is closed first, so that the published copy shows how this run ended.

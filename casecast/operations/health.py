@@ -140,7 +140,7 @@ def _changed_since_issue(workspace: Workspace) -> Iterator[str]:
             )
             yield (
                 f"{month} has changed since it was issued: {listed(examples, 3)}. The next bulletin will say "
-                f"so, or `casecast run --month {month} --correct` corrects it now."
+                f"so, or `casecast run --month {month} --correct --mail-correction` corrects it now."
             )
 
 

@@ -48,7 +48,8 @@ class CatchingUp:
         else:
             backlog = Backlog(late, announced=frozenset())
         revisions = self._revisions((readers.last or readers.judged).load)
-        return replace(self.facts, revisions=revisions, backlog=replace(backlog, corrected=self._corrected))
+        backlog = replace(backlog, corrected=self._corrected, levels_told=readers.levels)
+        return replace(self.facts, revisions=revisions, backlog=backlog)
 
     def tell_of_old_counts(self) -> None:
         """Those that were filled in long afterwards are a matter of the records, and no news to readers."""

@@ -134,7 +134,8 @@ def _issue(run: Run, planner: Planner, made: StoredFits, stands: bool) -> None:
             if changed:
                 warn(
                     f"The {' and '.join(changed)} for {origin} changed after it was issued. The issued "
-                    f"version stands; `casecast run --month {origin} --correct` makes a new one."
+                    f"version stands; `casecast run --month {origin} --correct` makes a new one, and with "
+                    "`--mail-correction` readers get it."
                 )
             return
         if not changed and all(fit.issued for fit in made.values()):

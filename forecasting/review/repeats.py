@@ -8,6 +8,7 @@ import pandas as pd
 
 from forecasting.data.hierarchy import FEWEST_IN_A_SUM, ROLES
 from forecasting.data.names import listed
+from forecasting.data.revisions import LEAST_CHANGE
 from forecasting.review.doubt import Doubt, key_of
 from forecasting.review.evidence import MonthEvidence
 
@@ -140,6 +141,20 @@ def impossible_counts(evidence: MonthEvidence) -> Iterator[Doubt]:
         yield Doubt(
             "implausible", f"{series.label} {month}", seen, "Correct that count, and run again.", f"{count}"
         )
+
+
+def impossible_deaths(evidence: MonthEvidence) -> Iterator[Doubt]:
+    """Deaths may be of last month's cases, or of older ones where they have outnumbered the cases before."""
+    panel = evidence.now.panel
+    for column in evidence.new_columns:
+        deaths, ill = panel.deaths[:, column], np.nansum(panel.counts[:, : column + 1][:, -2:], axis=1)
+        seen_before = (panel.deaths[:, :column] > panel.counts[:, :column]).any(axis=1)
+        for row in np.flatnonzero(evidence.plain & ~seen_before & (deaths >= ill + LEAST_CHANGE)):
+            name, month = panel.series[row].label, panel.months[column]
+            seen = f"{name} has {deaths[row]:,.0f} deaths in {month}, far more than its cases."
+            yield Doubt(
+                "implausible", f"{name} {month} deaths", seen, "Check both, and run again.", f"{deaths[row]}"
+            )
 
 
 def _is_a_date(count: int, month: pd.Period) -> bool:

@@ -10,7 +10,7 @@ from forecasting.review.evidence import MonthEvidence
 from forecasting.review.history import IssuedHistory
 from forecasting.review.movements import movements
 from forecasting.review.names import NameChanges
-from forecasting.review.repeats import impossible_counts, repeats
+from forecasting.review.repeats import impossible_counts, impossible_deaths, repeats
 
 
 def find_doubts(evidence: MonthEvidence) -> list[Doubt]:
@@ -23,7 +23,7 @@ def find_doubts(evidence: MonthEvidence) -> list[Doubt]:
         explained |= np.isin(evidence.names(role), list(named))
         doubts += found
     doubts += [*missing_series(evidence, explained), *impossible_counts(evidence), *repeats(evidence)]
-    return [*doubts, *movements(evidence, explained)]
+    return [*doubts, *impossible_deaths(evidence), *movements(evidence, explained)]
 
 
 def revision_doubts(evidence: MonthEvidence) -> list[Doubt]:

@@ -24,6 +24,7 @@ class Standing:
     is_news: bool = False
     probable: bool = False
     explained: bool = False
+    as_before: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _standing(scope: Scope, findings: Findings, disease: str) -> Standing:
     own = findings.active.get(total)
     if not own or own.level < Level.ALERT:
         return Standing(scope.level(total))
-    return Standing(own.level, own.reason, own.is_news, own.probable, own.status == "known")
+    return Standing(own.level, own.reason, own.is_news, own.probable, own.status == "known", own.as_before)
 
 
 def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> Standing:
@@ -119,4 +120,5 @@ def _judge_sum(scope: Scope, findings: Findings, whole: Caseload) -> Standing:
     reason = (
         str(levels.reasons(levels.last)[0]) if level == levels.level[0, -1] >= Level.ALERT else "widespread"
     )
-    return Standing(level, reason, is_news=level >= Level.ALERT and (first_bulletin or grows))
+    is_news = level >= Level.ALERT and (first_bulletin or grows)
+    return Standing(level, reason, is_news, as_before=bool((levels.level[0, -2:-1] >= level).any()))

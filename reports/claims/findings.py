@@ -25,6 +25,7 @@ class Finding:
     reason: str  # as in the view `alerts`
     status: str  # new, growing, continuing or known
     is_news: bool  # to these readers
+    as_before: bool  # their last bulletin gave it this level, or a higher one
     probable: bool  # only the count that is expected once reports are in passes the limit
     rank: float
     threshold: float  # the department's own, if that is the reason
@@ -52,8 +53,9 @@ def gather(scope: Scope) -> Findings:
     quiet = {series: row for series, row in alerts.items() if series not in active}
     ended = [
         series
-        for series, row in quiet.items()
+        for series, row in alerts.items()
         if (row.episode == "over" if announced is None else series in announced and row.level in BELOW_ALERT)
+        and _was_told_as(scope, series, Level.ALERT)
     ]
     return Findings(
         active,
@@ -82,11 +84,17 @@ def _finding(scope: Scope, series: Series, row: Any) -> Finding | None:
         row.reason,
         status="new" if unheard and backlog.then else status,
         is_news=unheard or status in NEWS,
+        as_before=_was_told_as(scope, series, level),
         probable=row.probable,
         rank=row.rank,
         threshold=row.threshold,
         note=row.note if status == "known" else "",
     )
+
+
+def _was_told_as(scope: Scope, series: Series, level: Level) -> bool:
+    """An episode outlasts a dip below the alert level, but readers go by what they last read."""
+    return scope.facts.backlog.levels_told.get(series, level) >= level
 
 
 def _late(scope: Scope) -> list[LateSignal]:

@@ -64,6 +64,7 @@ class Notices:
 
     doubts: frozenset[DoubtKind]
     corrected: tuple[Revised, ...] | Literal["names", "slightly", "nothing"] | None
+    deaths_corrected: bool
     changed: tuple[Revised, ...]  # since the last bulletin
 
 
@@ -135,7 +136,7 @@ def notices(scope: Scope) -> Notices:
         for revision in material_changes(backlog.then, now, month, backlog.foreseen)
         if not (backlog.corrected and revision in material_changes(backlog.corrected, now, month))
     ]
-    return Notices(scope.facts.doubts, _corrected(scope), _revised(scope, changed))
+    return Notices(scope.facts.doubts, _corrected(scope), _deaths_corrected(scope), _revised(scope, changed))
 
 
 def about_the_data(scope: Scope, findings: Findings) -> AboutTheData:
@@ -211,6 +212,17 @@ def _corrected(scope: Scope) -> tuple[Revised, ...] | Literal["names", "slightly
     if then.rows != now.rows:
         return "names"
     return "nothing" if np.array_equal(then.panel.counts, now.panel.counts, equal_nan=True) else "slightly"
+
+
+def _deaths_corrected(scope: Scope) -> bool:
+    then, now = scope.facts.backlog.corrected, scope.snapshot
+    if not then:
+        return False
+    before, after = (
+        pd.DataFrame(one.panel.deaths, pd.MultiIndex.from_tuples(one.rows), one.panel.months).fillna(0)
+        for one in (then, now)
+    )
+    return bool((after - before).abs().gt(0).any(axis=None))
 
 
 def _revised(scope: Scope, changes: list[tuple[Revision, pd.Period]]) -> tuple[Revised, ...]:

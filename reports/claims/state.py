@@ -34,7 +34,8 @@ class State:
     places: tuple[Series, ...]  # on alert, by their extra cases, or for deaths by rank
     epidemic: tuple[Series, ...]  # those of them that are
     worst: tuple[Series, ...]  # the two with most extra cases
-    lasting: bool  # the readers knew of this level
+    lasting: bool  # the readers knew of this episode
+    as_before: bool  # and last read that it had this level
     fresh: tuple[Series, ...]  # the places that are news, unless all are
     probable: bool  # only the count that is expected once reports are in has this level
     trend: int  # on last month; 0 if the latest weeks or a leading place go the other way
@@ -61,7 +62,7 @@ def state_of(scope: Scope, event: Event, left_out: Collection[str] = ()) -> tupl
     smallest = [one for one in event.places if overall or one.series in held]
     if overall:
         subject, level, reason = whole, standing.level, standing.reason
-        lasting, probable = not standing.is_news, standing.probable
+        lasting, as_before, probable = not standing.is_news, standing.as_before, standing.probable
     else:
         subject, level = scope.caseload(places), max(one.level for one in told)
         highest, reasons = [one for one in told if one.level == level], {one.reason for one in told}
@@ -69,6 +70,7 @@ def state_of(scope: Scope, event: Event, left_out: Collection[str] = ()) -> tupl
             reasons.pop() if len(reasons) == 1 else "above_usual",
             all(one.probable for one in highest),
         )
+        as_before = all(one.as_before for one in highest)
         # A sum that has become news is so through its one place.
         lasting = not any(one.is_news for one in highest) and not (
             standing.is_news and len(event.places) == 1
@@ -87,6 +89,7 @@ def state_of(scope: Scope, event: Event, left_out: Collection[str] = ()) -> tupl
         epidemic=tuple(one.series for one in told if one.level == Level.EPIDEMIC),
         worst=_worst(scope, places, [one for one in smallest if one.series.region not in left_out]),
         lasting=lasting,
+        as_before=lasting and as_before,
         fresh=tuple(fresh) if lasting or len(fresh) < len(smallest) else (),
         probable=probable,
         trend=_trend(scope, subject, leading) if reason in BY_CASES else 0,
@@ -123,7 +126,9 @@ def _worst(scope: Scope, areas: Sequence[Series], smallest: Sequence[Finding]) -
     extra = {one.series: scope.caseload([one.series]).extra for one in smallest}
     places = sorted(extra, key=lambda one: -extra[one])
     dominates = areas and places and extra[places[0]] > scope.caseload(areas[:1]).extra / 2
-    return tuple((places if dominates else areas)[:PLACES_NAMED])
+    # To name all of a few areas would say nothing.
+    few = len(areas) <= PLACES_NAMED < len(places)
+    return tuple((places if dominates or few else areas)[:PLACES_NAMED])
 
 
 def _spread(

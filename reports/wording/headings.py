@@ -62,9 +62,9 @@ def verdict(naming: Naming, state: State, *, brief: bool = False) -> str:
 
 def _level(words: Words, state: State) -> str:
     if state.level == Level.EPIDEMIC:
-        told = words.say("still epidemic") if state.lasting else words.say("epidemic")
+        told = words.say("still epidemic") if state.as_before else words.say("epidemic")
     elif state.lasting:
-        told = words.say("still on alert")
+        told = words.say("still on alert") if state.as_before else words.say("on alert")
     else:
         told = {
             "first_cases": words.say("reported for the first time"),

@@ -20,13 +20,18 @@ def notices(naming: Naming, claim: Notices) -> list[tuple[str, str]]:
         None: "",
         "names": say("Regions or diseases have been added, removed or renamed."),
         "slightly": say("Some counts have changed, none of them markedly."),
-        "nothing": say("The counts shown are the same. The forecasts and alerts have been made again."),
+        "nothing": say(
+            "The cases and deaths shown are the same. The forecasts and alerts have been made again."
+        ),
     }
     corrected = (
         _changes(naming, claim.corrected)
         if isinstance(claim.corrected, tuple)
         else [corrections[claim.corrected]]
     )
+    if claim.deaths_corrected:
+        of_cases = [] if claim.corrected == "nothing" else corrected
+        corrected = [*of_cases, say("Counts of deaths have changed.")]
     kinds = [
         (say("Issued in spite of doubts about the data."), _doubts(words, claim.doubts)),
         (say("What this version corrects."), corrected),

@@ -71,6 +71,7 @@ judged as (
         origin as month,
         cases,
         coalesce(episode in ('new', 'growing', 'continuing', 'known'), false) as signal,
+        level::varchar as level,
         load_id
     from issued_alerts
     union all
@@ -81,22 +82,30 @@ judged as (
         origin as month,
         if(method = 'farrington', observed, null) as cases,
         status in ('new', 'ongoing') and method <> 'disruption' as signal,
+        'alert' as level,
         load_id
     from told
     inner join history.signals using (assessment_id)
     where assessment_id not in (select assessment_id from issued_alerts)
     union all
-    select region, disease, month, cases, true, load_id
+    select region, disease, month, cases, true, 'alert', load_id
     from editions
     inner join (select origin, version, load_id from history.issues) as issues using (origin, version)
     inner join history.late_reports using (origin, version)
     where audience in $names and run_id <= reached_in
 )
 
-select region, disease, month, coalesce(max(cases), 0) as cases, bool_or(signal) as signal
+select
+    region,
+    disease,
+    month,
+    coalesce(max(cases), 0) as cases,
+    bool_or(signal) as signal,
+    arg_max(level, list_position(['normal', 'raised', 'alert', 'epidemic'], level)) filter (signal) as level
 from history.renamed('judged', $load)
 group by region, disease, month
 having bool_or(signal) or month > $since
+order by month
 
 -- name: bulletin_approvals
 select run_id

@@ -34,7 +34,7 @@ select
     columns.comment as meaning
 from duckdb_views() as views
 join duckdb_columns() as columns on columns.table_oid = views.view_oid
-where views.schema_name = 'main' and not views.internal
+where views.schema_name = 'main' and not views.internal and not views.temporary
 order by views.view_name, columns.column_index
 
 -- name: dictionary_macros

@@ -140,6 +140,18 @@ def test_an_alert_that_a_correction_took_back_does_not_end_and_may_come_again(of
     assert "Cholera in Kelby: 3 cases in June 2024" in office.run(AUGUST)
 
 
+def test_still_is_said_only_of_the_level_that_the_readers_last_read(office, after_may):
+    for month, cases, told in (
+        (JUNE, 600, "Malaria is epidemic"),
+        (JULY, 300, "Malaria is still on alert"),
+        (AUGUST, 520, "Malaria is epidemic"),
+        (SEPTEMBER, 520, "Malaria is still epidemic"),
+    ):
+        office.counts["Kelby", "Malaria", month] = cases
+        assert f"1. {told} in Kelby" in office.run(month)
+    assert query(office.folder, "select count(*) from alerts where episode = 'continuing'") == [(3,)]
+
+
 def test_history_is_no_news_but_a_month_that_was_passed_over_is(office):
     for month in APRIL, MAY, JUNE, JULY:
         office.counts["Kelby", "Cholera", month] = 7 * (month != MAY)

@@ -37,6 +37,7 @@ def test_scores_of_issued_forecasts_leave_out_the_retrospective_ones(casecast, w
 
     [(issued, every)] = query(with_history, "select count(*) filter (issued), count(*) from forecast_errors")
     scores, errors = (pd.read_csv(tmp_path / f"{view}.csv") for view in ("model_scores", "forecast_errors"))
+    assert list(errors) == list(query_frame(with_history, "from forecast_errors"))
     assert 0 < scores["n"].sum() == len(errors) == issued < every
 
 

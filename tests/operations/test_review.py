@@ -218,6 +218,18 @@ def test_two_small_districts_that_seem_swapped_hold_nothing(tmp_path, casecast, 
     assert province.mailed_months == ["2023-05", "2023-06"]
 
 
+def test_deaths_that_cannot_be_are_held_and_their_correction_is_told(province):
+    def run(deaths, *options, code=0):
+        return province.run(JUNE.assign(deaths=deaths * JUNE.eval(ONE_CELL)), *options, code=code)
+
+    assert "Dengue in Kelby has 500 deaths in 2023-06, far more than its cases" in run(500, code=1)
+    run(500, "--accept")
+    run(0, "--correct", "--mail-correction")
+    text = text_of(province.mails(READER)[-1])
+    assert "What this version corrects. Counts of deaths have changed." in text
+    assert "the same" not in text
+
+
 def test_a_correction_says_what_changed(province):
     province.run(times(100, ONE_CELL))
     province.run(JUNE)

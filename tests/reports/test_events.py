@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from forecasting.alerts.late import LateSignal
-from forecasting.alerts.levels import levels_of
+from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.table import alert_table
 from forecasting.data.panel import Series
@@ -137,6 +137,21 @@ def test_the_csv_gives_each_signals_rank_reason_and_usual_range():
     assert rows.at["Dengue", "reason"] == "Above the usual range"
     assert list(rows.loc["Dengue", ["usual_low", "usual_high"]]) == [79, 123]
     assert rows["level"].to_dict() == {"Dengue": "epidemic", "Cholera": "alert"}
+
+
+def test_an_alert_ends_once_in_the_month_in_which_it_dips():
+    series = Series("North", "X")
+
+    def told(level_now, level_told):
+        facts = month_of(steady("X", 400, 400, region="North"))
+        alerts = facts.alerts.assign(level=level_now, episode="continuing")
+        backlog = Backlog((), frozenset([series]), facts.snapshot, levels_told={series: level_told})
+        return draft_of(replace(facts, alerts=alerts, backlog=backlog)).text
+
+    assert "No longer on alert: X" in told("raised", Level.ALERT)
+    assert "No longer on alert" not in told("raised", Level.RAISED)
+    assert "X is on alert" in told("alert", Level.RAISED)
+    assert "X is still on alert" in told("alert", Level.ALERT)
 
 
 def test_an_all_clear_waits_for_the_whole_disease_and_says_if_cases_have_not_fallen():

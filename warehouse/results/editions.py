@@ -1,12 +1,13 @@
 """A month in one version, and the results that were stored for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
 from forecasting.alerts.late import LateSignal
+from forecasting.alerts.levels import Level
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.shares import MONTHS_BACK
 from forecasting.data.panel import Series
@@ -50,6 +51,7 @@ class Backlog:
     months: tuple[pd.Period, ...] = ()  # of all its bulletins
     foreseen: Foreseen = field(default_factory=dict)  # the nowcasts of its last bulletin
     corrected: Snapshot | None = None  # behind the last version of this month that anyone may have read
+    levels_told: Mapping[Series, Level] = field(default_factory=dict)  # the last, of those announced
 
 
 @dataclass(frozen=True)
