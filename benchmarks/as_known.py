@@ -1,4 +1,4 @@
-"""The figures in docs/models.md: nowcasts and forecasts from counts as they stood on each run day.
+"""The figures in docs/benchmarks.md: nowcasts and forecasts from counts as they stood on each run day.
 
 python benchmarks/as_known.py [panels] [replay] [speed] [--work DIR] [--only PANEL,...]
 """

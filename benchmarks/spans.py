@@ -1,26 +1,20 @@
-"""The figures in docs/models.md: sums, peaks and totals on the four panels, and what paths cost.
+"""The figures in docs/benchmarks.md on sums, peaks and totals.
 
-python benchmarks/spans.py [--only accuracy|totals|cost] [--work DIR]
+python benchmarks/spans.py [--only accuracy|totals] [--work DIR]
 """
 
 import argparse
 import json
-import shutil
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from accuracy import read
 from harness import SHARED, casecast
 
-from casecast.stages.monthly import run_month
 from casecast.workspace import Workspace
-from forecasting.engine import engine
 from forecasting.paths.sampling import quantiles_of
 from forecasting.quantiles import wis
 from warehouse.results import paths
@@ -114,55 +108,7 @@ def totals(work: Path) -> None:
     print(pd.DataFrame(scores).round(3).to_string(), end="\n\n", flush=True)
 
 
-def cost(work: Path) -> None:
-    """Two monthly runs on 1,170 series, after the one that makes their record."""
-    shutil.rmtree(folder := work / "cost", ignore_errors=True)
-    folder.mkdir(parents=True)
-    (folder / "casecast.toml").write_text(
-        '[[sources]]\nname = "cases"\nkind = "cases"\npath = "cases.csv"\nabsent = "zero"\n'
-    )
-    cases = pd.read_csv(SHARED / "data/china_provinces_all.csv.gz")
-    for month in sorted(cases["month"].unique())[-3:]:
-        cases[cases["month"] <= month].to_csv(folder / "cases.csv", index=False)
-        whole, own = timed_run(folder)
-        print(f"{month}: {whole:.1f} s, {own / (whole - own):.0%} more than without paths;", end=" ")
-        print(f"they take {megabytes(folder):.1f} MB of the analysts' copy", flush=True)
-
-
-def timed_run(folder: Path) -> tuple[float, float]:
-    """The seconds of the run, and those spent on paths."""
-    spent = []
-
-    def timed(function):
-        def call(*arguments):
-            start = time.perf_counter()
-            result = function(*arguments)
-            spent.append(time.perf_counter() - start)
-            return result
-
-        return call
-
-    with ExitStack() as stack:
-        for module, name in (
-            (engine, "join"),
-            (paths, "save_joint_fits"),
-            (paths, "keep_newest"),
-            (paths, "read"),
-        ):
-            stack.enter_context(patch.object(module, name, timed(getattr(module, name))))
-        start = time.perf_counter()
-        run_month(Workspace.open(folder))
-        return time.perf_counter() - start, sum(spent)
-
-
-def megabytes(folder: Path) -> float:
-    blocks = (
-        "select distinct unnest([block_id] || additional_block_ids) from pragma_storage_info('history.paths')"
-    )
-    return len(read(folder, blocks)) * read(folder, "from pragma_database_size()")["block_size"][0] / 1e6
-
-
-PARTS = {"accuracy": accuracy, "totals": totals, "cost": cost}
+PARTS = {"accuracy": accuracy, "totals": totals}
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from forecasting.data.archive import Archive
 from forecasting.data.hierarchy import Total
 from forecasting.data.names import listed
 from forecasting.data.reports import NEVER
+from forecasting.data.revisions import LEAST_CHANGE
 from warehouse.archive import datasets
 from warehouse.archive.datasets import CASES, DRIVERS, JUDGEMENTS, Change, Dataset, Stored, rows_like, stacked
 
@@ -46,8 +47,9 @@ def account_notes(
     yield from _replaced_month(own.revised, before[CASES])
     yield from _withdrawals(own.withdrawn, cases)
     arrived = stacked([own.new, own.revised])
-    if len(odd := arrived[arrived["deaths"] > arrived["cases"]]):
-        yield f"Loaded, but with more deaths than cases: {_examples(odd, 'disease', 'deaths')}."
+    # A few more are common, since a death may come months after the report of its case.
+    if len(odd := arrived[arrived["deaths"] >= arrived["cases"] + LEAST_CHANGE]):
+        yield f"Loaded, but with far more deaths than cases: {_examples(odd, 'disease', 'deaths')}."
     for total in new_totals:
         if total.basis == "found" and cases[total.role].eq(total.name).any():
             yield describe_total(total)

@@ -87,9 +87,9 @@ def test_a_change_of_letter_case_is_the_same_series_and_a_renaming_is_not_a_loss
 
 
 def test_more_deaths_than_cases_are_pointed_out_once(ingest):
-    rows = table(series([50, 3])).assign(deaths=[50, 4])
-    assert "more deaths than cases: Dengue in North 2020-02 (4)." in ingest(rows)
-    assert "more deaths" not in ingest(rows.assign(deaths=[2, 4]))
+    rows = table(series([50, 3])).assign(deaths=[55, 14])
+    assert "more deaths than cases: Dengue in North 2020-02 (14)." in ingest(rows)
+    assert "more deaths" not in ingest(rows.assign(deaths=[2, 14]))
 
 
 def test_a_month_that_is_overwritten_with_anothers_counts_is_pointed_out(ingest):
