@@ -113,7 +113,7 @@ def time_two_dates(work: Path) -> None:
 def _cpu_seconds(folder: Path, rows: pd.DataFrame, columns: str) -> float:
     folder.mkdir(exist_ok=True)
     rows.to_csv(folder / "cases.csv", index=False)
-    (folder / "casecast.toml").write_text(SOURCE + columns + QUICK_MODEL)
+    (folder / "casecast.toml").write_text(SOURCE + "line_list = true\n" + columns + QUICK_MODEL)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     casecast("run", "-w", folder)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

@@ -9,7 +9,7 @@ from casecast.workspace import Workspace
 from forecasting.data.panel import cut
 from forecasting.models.random_walk import RandomWalk
 from forecasting.quantiles import LEVELS
-from tests.support.bulletins import pdf_text
+from tests.support.bulletins import newest_csv, pdf_text
 from tests.support.workspaces import case_table, make_workspace, query, seasonal_counts
 
 TWO_MEMBERS = '[forecast]\nmodels = ["seasonal_naive", "random_walk"]\nhorizon = 3\nworkers = 1\n'
@@ -88,6 +88,28 @@ def test_changed_model_settings_give_new_retrospective_versions(run_forecast, is
     assert "settings for 2023-12 changed" in outcome.text
     horizons = "select issued, max(horizon) from forecasts where model = 'ensemble' group by all"
     assert dict(query(issued, horizons)) == {True: 12, False: 3}
+
+
+def test_a_changed_option_fits_its_model_again_and_no_other(casecast, tmp_path):
+    def fits(drivers):
+        make_workspace(tmp_path, forecast=f"{WITH_DRIVERS}drivers = {drivers}\n")
+        casecast("ingest", "-w", tmp_path)
+        casecast("backtest", "-w", tmp_path, "--origins", "2020-06")
+        versions = "from forecast_versions where origin = '2020-06-01' and horizon = 1"
+        return dict(query(tmp_path, f"select model, count(*) {versions} group by model"))
+
+    assert fits("true") == {"seasonal_naive": 1, "neural_pooled": 1, "ensemble": 1}
+    assert fits("false") == {"seasonal_naive": 1, "neural_pooled": 2, "ensemble": 2}
+
+
+def test_an_issued_month_keeps_its_counts_when_its_bulletin_is_written_again(casecast, issued):
+    *earlier, first = seasonal_counts()
+    make_workspace(issued, case_table([*earlier, first + 7]))
+    casecast("ingest", "-w", issued)
+    for pdf in issued.glob("bulletins/*/*.pdf"):
+        pdf.unlink()
+    casecast("report", "-w", issued)
+    assert list(newest_csv(issued).query("type == 'observed'")["cases"]) == [first]
 
 
 def test_a_past_month_is_retrospective_and_a_future_one_has_not_arrived(casecast, run_forecast, tmp_path):
