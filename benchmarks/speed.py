@@ -8,7 +8,7 @@ import pandas as pd
 from harness import SHARED, Cost, casecast_in_turn, measure, measure_program
 
 PROVINCES = SHARED / "data/china_provinces_all.csv.gz"
-NEW_MONTH = "2019-11"
+NEW_MONTHS = "2015-02", "2017-07", "2019-11"
 CHRONOS = """
 import sys
 import numpy as np, pandas as pd
@@ -33,11 +33,14 @@ def time_china(work: Path, source: Path | None) -> None:
 
 
 def time_provinces(work: Path, source: Path | None) -> None:
-    cases = pd.read_csv(PROVINCES).query("month <= @NEW_MONTH")
-    own, chronos = _new_month(work, cases, source), [sys.executable, "-c", CHRONOS, work / "cases.csv"]
-    measure_program([*chronos, 1])  # the download is not counted
-    peer = measure_program([*chronos, len(cases)])
-    print(f"Chronos-2, the forecasts alone: {peer}. Ours takes {own.seconds / peer.seconds:.2f} of its time.")
+    every, chronos = pd.read_csv(PROVINCES), [sys.executable, "-c", CHRONOS, work / "cases.csv"]
+    for month in NEW_MONTHS:
+        own = _new_month(work, cases := every[every["month"] <= month], source)
+        measure_program([*chronos, 1])  # the download is not counted
+        peer = measure_program([*chronos, len(cases)])
+        print(
+            f"{month}: Chronos-2's forecasts alone, {peer}. Ours takes {own.seconds / peer.seconds:.2f} of that."
+        )
 
 
 def _new_month(folder: Path, cases: pd.DataFrame, source: Path | None) -> Cost:
