@@ -38,9 +38,7 @@ def time_provinces(work: Path, source: Path | None) -> None:
         own = _new_month(work, cases := every[every["month"] <= month], source)
         measure_program([*chronos, 1])  # the download is not counted
         peer = measure_program([*chronos, len(cases)])
-        print(
-            f"{month}: Chronos-2's forecasts alone, {peer}. Ours takes {own.seconds / peer.seconds:.2f} of that."
-        )
+        print(f"{month}: Chronos-2 alone, {peer}. Ours takes {own.seconds / peer.seconds:.2f} of that.")
 
 
 def _new_month(folder: Path, cases: pd.DataFrame, source: Path | None) -> Cost:

@@ -147,8 +147,9 @@ def impossible_deaths(evidence: MonthEvidence) -> Iterator[Doubt]:
     """Deaths may be of last month's cases, or of older ones where they have outnumbered the cases before."""
     panel = evidence.now.panel
     for column in evidence.new_columns:
-        deaths, ill = panel.deaths[:, column], np.nansum(panel.counts[:, : column + 1][:, -2:], axis=1)
-        seen_before = (panel.deaths[:, :column] > panel.counts[:, :column]).any(axis=1)
+        deaths, earlier = panel.deaths[:, column], panel.counts[:, :column]
+        ill = panel.counts[:, column] + np.nansum(earlier[:, -1:], axis=1)
+        seen_before = (panel.deaths[:, :column] > earlier).any(axis=1)
         for row in np.flatnonzero(evidence.plain & ~seen_before & (deaths >= ill + LEAST_CHANGE)):
             name, month = panel.series[row].label, panel.months[column]
             seen = f"{name} has {deaths[row]:,.0f} deaths in {month}, far more than its cases."

@@ -230,6 +230,11 @@ def test_deaths_that_cannot_be_are_held_and_their_correction_is_told(province):
     assert "the same" not in text
 
 
+def test_deaths_that_two_months_cases_can_explain_go_out(province):
+    province.run(JUNE.assign(deaths=JUNE["cases"] * JUNE.eval(ONE_CELL) * 3 // 2))
+    assert province.mailed_months == ["2023-05", "2023-06"]
+
+
 def test_a_correction_says_what_changed(province):
     province.run(times(100, ONE_CELL))
     province.run(JUNE)
