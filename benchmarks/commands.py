@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from harness import Cost, casecast, measure
 from made_up import MONTHS, Nation
@@ -38,7 +39,10 @@ def time_commands(nation: Nation, folder: Path) -> Iterator[tuple[str, Cost]]:
     yield "first run", measure("run", *here)
     for month in later:
         nation.export(folder, month)
-        casecast("run", *here)
+        try:
+            casecast("run", *here)
+        except CalledProcessError:  # made-up counts now and then move together, which holds a month
+            casecast("run", "--accept", *here)
     nation.export(folder, MONTHS[-1])
     for command in "check", "ingest", "forecast", "report", "send", "publish", "status":
         yield command, measure(command, *here)
