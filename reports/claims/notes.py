@@ -9,7 +9,7 @@ import pandas as pd
 
 from forecasting.alerts.usual import YEARS
 from forecasting.data.diseases import SMALLEST_SHOWN
-from forecasting.data.hierarchy import TOTALS_SOURCE
+from forecasting.data.hierarchy import ROLES, TOTALS_SOURCE
 from forecasting.data.panel import Series
 from forecasting.data.revisions import Revision, material_changes
 from forecasting.review.doubt import DoubtKind
@@ -219,10 +219,10 @@ def _deaths_corrected(scope: Scope) -> bool:
     if not then:
         return False
     before, after = (
-        pd.DataFrame(one.panel.deaths, pd.MultiIndex.from_tuples(one.rows), one.panel.months).fillna(0)
+        pd.DataFrame(one.panel.deaths, pd.MultiIndex.from_tuples(one.rows, names=ROLES), one.panel.months)
         for one in (then, now)
     )
-    return bool((after - before).abs().gt(0).any(axis=None))
+    return bool((after.fillna(0) - before.fillna(0)).abs().gt(0).any(axis=None))
 
 
 def _revised(scope: Scope, changes: list[tuple[Revision, pd.Period]]) -> tuple[Revised, ...]:

@@ -271,6 +271,23 @@ def test_news_within_a_continuing_epidemic_names_its_places_beside_the_worst():
     assert headings(draft)[0] == "Dengue is still epidemic overall. New or growing in D and C"
 
 
+def test_of_two_areas_that_are_both_hit_the_worst_districts_are_named():
+    cases = {"A": 500, "B": 490, "C": 480, "D": 520, "E": 470, "F": 460}
+    totals = [{"region": "East", "sum_of": list("ABC")}, {"region": "West", "sum_of": list("DEF")}]
+    snapshot = snapshot_of(
+        pd.concat(steady("X", now, region=name) for name, now in cases.items()), totals=totals
+    )
+    alerts = alert_table(levels_of(snapshot, SignalSettings()), ())
+    facts = replace(facts_from(snapshot), alerts=alerts.assign(probable=False, threshold=None))
+    assert headings(draft_of(facts))[0].endswith("Worst hit: D and A")
+
+
+def test_a_correction_serves_an_audience_that_the_earlier_version_lacked():
+    facts = month_of(steady("X"))
+    backlog = Backlog(corrected=facts.snapshot.only([]))
+    assert "have been added, removed or renamed" in draft_of(replace(facts, backlog=backlog)).text
+
+
 def test_a_heading_gives_the_worst_level_and_a_threshold_as_the_reason():
     tables = [steady("X", now, region=name) for name, now in {"A": 400, "B": 200, "C": 100, "D": 100}.items()]
     assert headings(draft_of(month_of(*tables)))[0] == "X is on alert overall, and rising. Epidemic in A"
