@@ -22,8 +22,5 @@ def farness(horizons: np.ndarray) -> np.ndarray:
 def wis(observed: np.ndarray, quantiles: np.ndarray, levels: np.ndarray = LEVELS) -> np.ndarray:
     """Weighted interval score: twice the mean pinball loss over the last axis."""
     error = observed[..., None] - quantiles
-    return (
-        2
-        * (error @ levels.astype(np.result_type(error, np.float32)) - np.minimum(error, 0).sum(axis=-1))
-        / len(levels)
-    )
+    weights = levels.astype(np.result_type(error, np.float32))  # or single precision would be widened
+    return 2 * (error @ weights - np.minimum(error, 0).sum(axis=-1)) / len(levels)

@@ -9,7 +9,7 @@ from casecast.errors import UsageError
 from casecast.progress import progress
 from casecast.workspace import Workspace
 from warehouse.publishing import hubverse
-from warehouse.publishing.export import USUAL_VIEWS, export_view, exporting, view_names
+from warehouse.publishing.export import USUAL_VIEWS, export_view, exporting, score_issued_alone, view_names
 
 
 def export(
@@ -35,6 +35,8 @@ def export(
                     hubverse.write_forecasts(connection, folder, file)
             else:
                 views = views or USUAL_VIEWS
+                if issued_only:
+                    score_issued_alone(connection)
                 for view in progress(views, "Exporting", len(views)):
                     export_view(connection, folder, file_format, view, issued_only=issued_only)
         except BaseException:

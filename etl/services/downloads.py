@@ -11,7 +11,7 @@ import pandas as pd
 
 from etl.errors import SourceError
 from etl.source import Context
-from warehouse.drafts import replacing
+from warehouse.drafts import write_whole
 
 # Rows from a first to a last day: `start`, `value`, and text columns that tell the series apart.
 Ask = Callable[[date, date], pd.DataFrame]
@@ -77,9 +77,7 @@ class Downloads:
 
     def _write(self, file: Path, rows: pd.DataFrame) -> None:
         if not self.context.read_only:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(file) as draft:
-                self._settled(rows).to_parquet(draft, index=False)
+            write_whole(file, self._settled(rows).to_parquet(index=False))
 
 
 def _span(ask: Ask, first: date, last: date) -> pd.DataFrame:

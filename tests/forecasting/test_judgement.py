@@ -129,6 +129,6 @@ def test_p5_and_p7_a_total_and_a_printed_sum_have_their_parts_drivers(casecast, 
     [(median,)] = query(folder, f"select median from forecasts where {of_west}")
     assert rows["contribution"][rows["region"] == "West"].sum() == pytest.approx(np.log1p(median), abs=1e-4)
     chart = pdf_text(newest_pdf(folder)).split("What moves the forecasts")[1].split("Forecast for January")[0]
-    usual = re.search(r"Wetter than usual \(December\): 150.0 against ([\d.]+)", chart)[1]
-    assert float(usual) == pytest.approx(of_rain["usual"][["A", "B", "C"]].mean(), abs=0.5)
+    assert "Wetter than usual (December): 150.0 against 95.5" in chart
+    assert of_rain["usual"][["A", "B", "C"]].mean() == pytest.approx(95.5, abs=0.5)
     assert re.search(r"Dengue in A, B and C.* A usual January [\d,]+ .* \+[\d,]+ \(\+\d\d%\)", chart)

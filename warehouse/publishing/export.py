@@ -45,6 +45,11 @@ def view_names(connection: Connection) -> list[str]:
     return list(connection.execute(query_text("dictionary_columns")).df()["view"].unique())
 
 
+def score_issued_alone(connection: Connection) -> None:
+    """From here on, this connection's scores leave out retrospective forecasts and nowcasts."""
+    connection.execute(query_text("score_issued_alone"))
+
+
 def export_view(
     connection: Connection, folder: Path, file_format: str, view: str, *, issued_only: bool
 ) -> None:
@@ -54,8 +59,6 @@ def export_view(
         f'as_text("{name}") as "{name}"' if (file_format, kind) == ("csv", "VARCHAR") else f'"{name}"'
         for name, kind in types.items()
     )
-    if issued_only:
-        connection.execute(query_text("score_issued_alone"))
     condition = "issued" if issued_only and "issued" in types else "true"
     query = f"select {selected} from {view} where {condition}"
     connection.execute(f"copy ({query}) to ? (format {file_format})", [str(folder / f"{view}.{file_format}")])
