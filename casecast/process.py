@@ -1,6 +1,7 @@
 """How the command's process and its workers are set up, before they import any large library."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
@@ -15,3 +16,9 @@ def prepare_process() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a place's name must not stop a run in an ASCII locale
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def give_back_memory() -> None:
+    """glibc keeps what large arrays have freed, where other processes cannot use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 
 from threadpoolctl import threadpool_limits
 
 from casecast.console import warn
+from casecast.process import give_back_memory
 from casecast.progress import progress, sized_progress
 from casecast.runs import Run
 from casecast.stages.workers import Pool, map_jobs, processes_for, start_pool
@@ -61,11 +62,15 @@ def _submissions(workspace: Workspace) -> Submissions:
 class _Workers(Workshop):
     options: ForecastSettings
     pool: Pool | None
+    # Only beside a single worker, since they would add their memory to that of many.
+    chores: list[Callable[[], object]] = field(default_factory=list)
 
     def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterable[list[Fit]]:
         if self.pool and len(jobs) == 1:
+            self.pool.chores.extend(self.chores)
             results = _side_by_side(jobs[0], self.pool)
         else:
+            give_back_memory()
             results = map_jobs(run_job, jobs, self.options.workers, self.options.dask_scheduler, self.pool)
         return sized_progress(((made, len(made)) for made in results), "Fitting models", fits)
 
@@ -73,8 +78,7 @@ class _Workers(Workshop):
         return progress(made, "Combining forecasts", origins)
 
     def when_idle(self, chore: Callable[[], object]) -> None:
-        if self.pool:
-            self.pool.chores.append(chore)
+        self.chores.append(chore)
 
 
 def _side_by_side(tasks: Sequence[Task], pool: Pool) -> Iterator[list[Fit]]:

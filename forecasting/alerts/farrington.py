@@ -9,6 +9,7 @@ _SEASONS = np.eye(4)[(LAGS + 1) % 12 // 3]
 _WITH_TREND = np.column_stack([_SEASONS, -LAGS / 12])
 OUTBREAK_RESIDUAL = 2.58
 FEWEST_MONTHS, FEWEST_IN_SEASON, FEWEST_FOR_TREND = 18, 4, 30
+FITS_AT_ONCE = 2000  # few enough to stay in the processor's cache
 
 
 def seasonal_limits(counts: np.ndarray, wanted: np.ndarray, alpha: float) -> tuple[np.ndarray, np.ndarray]:
@@ -16,9 +17,10 @@ def seasonal_limits(counts: np.ndarray, wanted: np.ndarray, alpha: float) -> tup
     rows, columns = np.nonzero(wanted)
     padded = np.pad(counts, ((0, 0), (LAGS[0], wanted.shape[1] - counts.shape[1])), constant_values=np.nan)
     expected, upper = np.full((2, *wanted.shape), np.nan)
-    expected[wanted], upper[wanted] = farrington(
-        padded[rows[:, None], columns[:, None] + LAGS[0] - LAGS], alpha
-    )
+    for first in range(0, len(rows), FITS_AT_ONCE):
+        row, column = rows[first : first + FITS_AT_ONCE], columns[first : first + FITS_AT_ONCE]
+        baselines = padded[row[:, None], column[:, None] + LAGS[0] - LAGS]
+        expected[row, column], upper[row, column] = farrington(baselines, alpha)
     return expected, upper
 
 

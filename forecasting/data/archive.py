@@ -261,13 +261,19 @@ class Archive:
 
 
 def _sharing(own: Arrays, other: Arrays) -> Arrays:
-    """With views of the other's arrays where they are equal, or a first run would hold twenty copies."""
+    """With the other's tuples, and views of its arrays, where equal. A first run would hold twenty copies."""
+    tuples = {
+        name: one
+        for name, one in vars(other).items()
+        if name in ("series", "lineage") and one == getattr(own, name)
+    }
     arrays = {name: array for name, array in vars(own).items() if isinstance(array, np.ndarray)}
     views: dict[str, Any] = {
         name: getattr(other, name)[:, : array.shape[1]] for name, array in arrays.items()
     }
     return replace(
         own,
+        **tuples,
         **{name: view for name, view in views.items() if np.array_equal(view, arrays[name], equal_nan=True)},
     )
 

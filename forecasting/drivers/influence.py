@@ -6,7 +6,7 @@ from forecasting.data.panel import Driver
 from forecasting.drivers.anomalies import SPANS
 from forecasting.drivers.replay import STEPS, felt, replays
 from forecasting.drivers.trial import DriverTrial
-from forecasting.pooled.examples import Describer, Examples
+from forecasting.pooled.examples import Describer
 
 
 class Influence:
@@ -31,10 +31,10 @@ class Influence:
             else set()
         )
 
-    def anomalies(self, examples: Examples) -> np.ndarray:
+    def anomalies(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Example by driver by span; 0 for a driver that has no say in the disease."""
-        values = felt(self._describer, self._drivers, examples.rows, examples.times)
-        return values * self._heard[self._diseases[examples.rows], :, None]
+        values = felt(self._describer, self._drivers, rows, times)
+        return values * self._heard[self._diseases[rows], :, None]
 
     def latest_effects(self, months_late: np.ndarray) -> np.ndarray:
         """From each series' last count: by series, horizon up to STEPS, driver and span."""
@@ -45,10 +45,10 @@ class Influence:
         steps = (months_late[:, None] + np.arange(STEPS)).clip(max=STEPS)
         return self._slopes[self._diseases[:, None], steps] * anomalies[:, None]
 
-    def effects(self, examples: Examples) -> dict[str, np.ndarray]:
+    def effects(self, rows: np.ndarray, times: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
         """By driver, example by step. They are added to a forecast, and so are their own SHAP values."""
-        anomalies = self.anomalies(examples)
-        places = self._diseases[examples.rows, None], (examples.steps - 1).clip(max=STEPS)
+        anomalies = self.anomalies(rows, times)
+        places = self._diseases[rows, None], (steps - 1).clip(max=STEPS)
         return {
             driver.name: (self._slopes[*places, column] * anomalies[:, None, column]).sum(axis=-1)
             for column, driver in enumerate(self._drivers)

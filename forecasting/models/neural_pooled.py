@@ -65,7 +65,7 @@ class NeuralPooled(PooledModel):
 
         quantiles, contributions = committee.explained_quantiles(latest, parts)
         influence = Influence(describer, panel.drivers if self.drivers else ())
-        effects = influence.effects(describer.examples(np.arange(count), last, ahead))
+        effects = influence.effects(np.arange(count), last, ahead)
         for part, values in {"baseline": both.level[:count, None], **effects}.items():
             contributions[part] = contributions.get(part, 0) + values
             quantiles += values[..., None]

@@ -56,8 +56,12 @@ class XgboostPooled(PooledModel):
             }
 
         recency = 0.5 ** ((len(panel.months) - 1 - past.times) / HALF_LIFE_MONTHS)
-        unexplained = replace(past, target=past.target - sum(influence.effects(past).values()))
-        own = _table(unexplained, anomalies(influence.anomalies(past)), recency, self.max_rows)
+        unexplained = replace(
+            past, target=past.target - sum(influence.effects(past.rows, past.times, past.steps).values())
+        )
+        own = _table(
+            unexplained, anomalies(influence.anomalies(past.rows, past.times)), recency, self.max_rows
+        )
         # Trees would learn a few series by heart, and then be far too sure; simulated rows prevent that.
         simulated = simulated_examples(steps)
         calm = anomalies(np.zeros((len(simulated.rows), len(drivers), len(SPANS)), np.float32))
@@ -77,13 +81,15 @@ class XgboostPooled(PooledModel):
         latest = describer.examples(
             np.arange(len(panel.series)), len(panel.months) - 1 - panel.months_late, ahead
         )
-        named = _inputs(latest, anomalies(influence.anomalies(latest)))
+        named = _inputs(latest, anomalies(influence.anomalies(latest.rows, latest.times)))
         rows = xgboost.DMatrix(np.column_stack([values.ravel() for values in named.values()]), nthread=1)
         scale = latest.scale[:, None]
         shap = centre.predict(rows, pred_contribs=True).reshape(len(scale), steps, -1) * scale[..., None]
         parts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(latest.target.shape))
         parts["baseline"] += latest.level[:, None] + shap[..., -1]
-        for part, values in (_base(latest) | influence.effects(latest)).items():
+        for part, values in (
+            _base(latest) | influence.effects(latest.rows, latest.times, latest.steps)
+        ).items():
             parts[part] += values
         for column, (part, _) in enumerate(named):
             parts[part] += shap[..., column]
@@ -93,7 +99,7 @@ class XgboostPooled(PooledModel):
         return [
             Prediction.of_row(quantiles, parts, row)
             if age >= MINIMUM_MONTHS
-            else NotApplicableError(f"Needs {MINIMUM_MONTHS} months of counts, and has {age}.")
+            else NotApplicableError(f"Needs {MINIMUM_MONTHS} months of counts, and has {age:.0f}.")
             for row, age in enumerate(states.age[latest.rows, latest.times])
         ]
 

@@ -26,10 +26,17 @@ def running_sum(values: np.ndarray, memory: float, every: int = 1) -> np.ndarray
 
 def group_mean(values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each series, the weighted mean over its group, itself included; its own if that has no weight."""
+    means, values = group_means(values, groups, weights)[groups], zero_filled(values)
+    return np.where(np.isnan(means), values, means)
+
+
+def group_means(values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """With a row for each group; NaN where it has no weight."""
     weights = weights.reshape(weights.shape + (1,) * (values.ndim - weights.ndim)).astype(np.float32)
-    values, total = zero_filled(values), _totals(weights, groups)
-    means = _totals(values * weights, groups) / np.maximum(total, 1e-9)
-    return np.where(total[groups] > 0, means[groups], values)
+    total = _totals(weights, groups)
+    return _totals(zero_filled(values) * weights, groups) / np.where(
+        total > 0, np.maximum(total, 1e-9), np.nan
+    )
 
 
 def group_sum(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from forecasting.pooled.averages import earlier, group_mean, group_sum, running_mean
 from forecasting.pooled.context import describe
-from forecasting.pooled.neighbours import neighbour_means
-from forecasting.pooled.states import States
+from forecasting.pooled.neighbours import neighbours_excess
+from forecasting.pooled.states import Cells, SharedProfile, States
 
 # Keyed by the part of the explanation that each belongs to, and a name.
 Named = dict[tuple[str, str], np.ndarray]
@@ -34,10 +34,12 @@ class Describer:
     def __init__(self, states: States) -> None:
         self.states = states
         self.level, self.anomalies = _levels(states)
-        self.fixed = _fixed_terms(states, self.level, self.anomalies)
-        self.context = describe(states, self.level, self.anomalies)
-        self._shared_recent = group_mean(
-            states.recent - states.lasting, states.diseases, states.weight_in_disease
+        # Of the fixed terms and the context, only those that are slow to work out are kept for every month.
+        self.neighbours: Named = {}
+        self._likeness: Named = {}
+        self._shared_recent, self._shared_lasting = (
+            SharedProfile.of(one, states.diseases, states.weight_in_disease)
+            for one in (states.recent, states.lasting)
         )
         self._typical = states.typical_error
         self.neighbours_season = self._add_neighbouring_regions()
@@ -45,25 +47,23 @@ class Describer:
 
     def _add_neighbouring_regions(self) -> np.ndarray:
         states, names = self.states, ("month 0", "month 1", "month 2", "months 3-5", "year 2", "long run")
-        own = np.dstack([*(self.anomalies[name] for name in names), states.lasting]).astype(np.float32)
-        means, likeness = neighbour_means(states.observed, states.diseases, states.weight_in_disease, own)
-        means -= own
-        self.fixed |= {
-            ("other_regions", f"neighbours, {name}"): means[..., i] for i, name in enumerate(names)
+        own = [*(self.anomalies[name] for name in names), states.lasting]
+        excess, likeness = neighbours_excess(states.observed, states.diseases, states.weight_in_disease, own)
+        self.neighbours |= {
+            ("other_regions", f"neighbours, {name}"): excess[..., i] for i, name in enumerate(names)
         }
-        self.context["other_regions", "likeness"] = 3 * likeness
-        return means[..., len(names) :]
+        self._likeness["other_regions", "likeness"] = 3 * likeness
+        return excess[..., len(names) :]
 
     def _add_neighbouring_diseases(self) -> None:
         states, names = self.states, ("month 0", "month 1", "months 3-5", "year 2")
-        typical = self._typical[..., None]
-        own = (np.dstack([self.anomalies[name] for name in names]) / typical).clip(-5, 5).astype(np.float32)
-        means, likeness = neighbour_means(states.observed, states.regions, states.weight_in_region, own)
-        means = (means - own) * typical
-        self.fixed |= {
-            ("recent_cases", f"like diseases, {name}"): means[..., i] for i, name in enumerate(names)
+        own = [(self.anomalies[name] / self._typical).clip(-5, 5) for name in names]
+        excess, likeness = neighbours_excess(states.observed, states.regions, states.weight_in_region, own)
+        excess *= self._typical[..., None]
+        self.neighbours |= {
+            ("recent_cases", f"like diseases, {name}"): excess[..., i] for i, name in enumerate(names)
         }
-        self.context["recent_cases", "likeness"] = 3 * likeness
+        self._likeness["recent_cases", "likeness"] = 3 * likeness
 
     def examples(self, rows: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Examples:
         states = self.states
@@ -85,7 +85,8 @@ class Describer:
             ("season", "lasting"): lasting,
             ("season", "recent"): states.recent[*here, month] - lasting,
             ("season", "shared"): states.shared[*here, month] - lasting,
-            ("season", "shared recent"): self._shared_recent[*here, month],
+            ("season", "shared recent"): self._shared_recent[*here, month]
+            - self._shared_lasting[*here, month],
             ("season", "neighbours"): self.neighbours_season[*here, month],
             ("season", "smooth"): smooth - lasting,
             ("season", "feasts"): (states.feasts[ahead] * states.feast_effects[here]).sum(axis=-1),
@@ -99,9 +100,11 @@ class Describer:
         scale = np.hypot(typical, np.abs(latest).max(axis=0) / 2)
         last = len(states.month) - 1
         future = np.where(ahead <= last, states.observed[rows[:, None], ahead.clip(max=last)], np.nan)
-        fixed = {key: values[rows, times] for key, values in self.fixed.items()}
+        fixed = _fixed_terms(states, self.level, self.anomalies, (rows, times))
+        fixed |= {key: values[rows, times] for key, values in self.neighbours.items()}
         fixed["recent_cases", "now on neighbours"] = self.neighbours_season[rows, times, states.month[times]]
-        context = {key: values[rows, times] for key, values in self.context.items()}
+        context = describe(states, self.level, self.anomalies, (rows, times))
+        context |= {key: values[rows, times] for key, values in self._likeness.items()}
         return Examples(rows, times, steps, level, scale, moving, fixed, context, future - level[:, None])
 
 
@@ -110,41 +113,46 @@ def same_month_before(times: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return times[:, None] - -steps % 12
 
 
-def _fixed_terms(states: States, level: np.ndarray, anomalies: Mapping[str, np.ndarray]) -> Named:
-    now = slice(None), np.arange(len(states.month)), states.month
+def other_regions_excess(states: States, values: np.ndarray) -> np.ndarray:
+    """How far its disease's mean lies above each series; zero where it has no other region."""
+    weight = states.weight_in_disease
+    has_peers = group_sum(weight, states.diseases) > weight * 1.001
+    return (group_mean(values, states.diseases, weight) - values) * has_peers
+
+
+def _fixed_terms(
+    states: States, level: np.ndarray, anomalies: Mapping[str, np.ndarray], cells: Cells
+) -> Named:
+    now, begun = (*cells, states.month[cells[1]]), states.begun
     terms = {
         ("season", "now"): states.lasting[now],
         ("recent_cases", "now on recent"): states.recent[now] - states.lasting[now],
         ("recent_cases", "now on shared"): states.shared[now] - states.lasting[now],
-        ("recent_cases", "length"): np.broadcast_to(states.lengths[: level.shape[1]], level.shape),
-        **{("recent_cases", name): values for name, values in anomalies.items()},
+        ("recent_cases", "length"): states.lengths[cells[1]],
+        **{("recent_cases", name): values[cells] for name, values in anomalies.items()},
         # With these a rise and a fall can fade at different speeds.
-        ("recent_cases", "distance"): np.abs(anomalies["month 0"]),
-        ("recent_cases", "jolt"): np.abs(anomalies["month 0"] - anomalies["month 1"]),
+        ("recent_cases", "distance"): np.abs(anomalies["month 0"][cells]),
+        ("recent_cases", "jolt"): np.abs(anomalies["month 0"][cells] - anomalies["month 1"][cells]),
     }
     # Means of counts follow the peaks, and so tell how many people the last waves have reached.
-    begun = np.where(states.age > 0, 1, np.nan)
     for name, memory in ("recent burden", 0.9), ("usual burden", 0.985):
-        burden = np.log1p(running_mean(np.expm1(states.log) * begun, memory))
-        terms["recent_cases", name] = (burden - running_mean(states.log * begun, memory)) / 2
-    terms["recent_cases", "older years"] = np.nan_to_num(
-        earlier((anomalies["long run"] + level) * begun, 36) - level
-    )
-    in_disease, in_region = states.weight_in_disease, states.weight_in_region
-    has_peers = group_sum(in_disease, states.diseases) > in_disease * 1.001
+        burden = np.log1p(running_mean(np.expm1(states.log) * begun, memory)[cells])
+        terms["recent_cases", name] = (burden - running_mean(states.log * begun, memory)[cells]) / 2
+    older = earlier((anomalies["long run"] + level) * begun, 36)
+    terms["recent_cases", "older years"] = np.nan_to_num(older[cells] - level[cells])
     for name in "month 0", "month 1", "month 2", "months 3-5", "year 2", "long run":
-        mean = group_mean(anomalies[name], states.diseases, in_disease)
-        terms["other_regions", name] = (mean - anomalies[name]) * has_peers
+        terms["other_regions", name] = other_regions_excess(states, anomalies[name])[cells]
     # A region whose rate is far from the others' tends to move towards theirs, slowly.
     rate = level - states.population
-    comparable = in_disease * np.isfinite(rate)
-    usual_rate = group_mean(rate, states.diseases, comparable)
-    any_comparable = group_sum(comparable, states.diseases) > 0
-    terms["other_regions", "rate"] = np.nan_to_num(usual_rate - rate) * any_comparable / 10
-    typical = states.typical_error
+    comparable = states.weight_in_disease * np.isfinite(rate)
+    gap = (group_mean(rate, states.diseases, comparable) - rate)[cells]
+    terms["other_regions", "rate"] = (
+        np.nan_to_num(gap) * (group_sum(comparable, states.diseases)[cells] > 0) / 10
+    )
+    typical, in_region = states.typical_error, states.weight_in_region
     for name in "month 0", "month 1", "months 3-5", "year 2", "long run":
         mean = group_mean(np.clip(anomalies[name] / typical, -5, 5), states.regions, in_region)
-        terms["recent_cases", f"all diseases, {name}"] = mean * typical
+        terms["recent_cases", f"all diseases, {name}"] = mean[cells] * typical[cells]
     return terms
 
 

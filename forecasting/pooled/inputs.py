@@ -8,6 +8,7 @@ import numpy as np
 from forecasting.pooled.averages import earlier, group_mean, group_sum, running_mean
 from forecasting.pooled.examples import Describer, Examples, same_month_before
 from forecasting.pooled.lessons import lessons
+from forecasting.pooled.states import SharedProfile
 
 EXPLAINED_PARTS = ("season", "recent_cases", "other_regions")
 SINGLE_MONTHS, QUARTERS = 24, 12
@@ -62,7 +63,7 @@ def network_inputs(describer: Describer, examples: Examples) -> tuple[Inputs, Pa
         group_sum(states.weight_in_disease, states.diseases) - states.weight_in_disease,
         group_sum(states.weight_in_region, states.regions) - states.weight_in_region,
     ]
-    missing = np.where(states.age > 0, np.isnan(states.observed), np.nan)
+    missing = np.isnan(states.observed) * states.begun
     context = [
         *examples.context.values(),
         np.log(examples.scale) + 1,
@@ -100,7 +101,7 @@ def _past(describer: Describer, examples: Examples) -> list[tuple[str, np.ndarra
     known = (months >= 0) & (states.age[then] > 0)
     calendar = rows, times, (states.month[0] + months) % 12
 
-    def unusual(log: np.ndarray, profile: np.ndarray) -> np.ndarray:
+    def unusual(log: np.ndarray, profile: np.ndarray | SharedProfile) -> np.ndarray:
         values = (log[then] - profile[calendar]) * known
         level = values[:, :12].sum(axis=1) / known[:, :12].sum(axis=1)
         return (values - level[:, None]) * known

@@ -1,6 +1,6 @@
 """Means over the series that have moved most like each one. They stand in for a map, which models lack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,28 +13,30 @@ SHARPNESS = 7.0
 MOST_CANDIDATES = 500  # in a larger group only the largest series are compared with, to bound the work
 
 
-def neighbour_means(
-    observed: np.ndarray, groups: np.ndarray, weight: np.ndarray, values: np.ndarray
+def neighbours_excess(
+    observed: np.ndarray, groups: np.ndarray, weight: np.ndarray, layers: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`values` (series, month, any) averaged over the rest of each group, and the mean correlation with them.
+    """How far the mean over the rest of its group lies above each series, and the mean correlation with them.
 
-    A series without such neighbours keeps its own values, with a correlation of zero.
+    `layers` are series by month, and are stacked on a third axis. Without neighbours, both results are zero.
     """
-    means, likeness = values.copy(), np.zeros(observed.shape, np.float32)
+    depth = np.dstack([one[:1] for one in layers]).shape[-1]
+    excess, likeness = np.zeros((*observed.shape, depth), np.float32), np.zeros(observed.shape, np.float32)
     # Over three months, so that waves and seasons count for more than noise or trend.
     moves = zero_filled(observed - earlier(observed, 3))
     for group in np.flatnonzero(np.bincount(groups) > 1):
         rows = np.flatnonzero(groups == group)
+        values = np.dstack([one[rows] for one in layers])
         for months, others, correlation in _correlations(moves[rows], weight[rows]):
             pull = np.exp(SHARPNESS * (correlation - 1)) * (np.arange(len(rows))[:, None] != others)
             present = weight[rows[others], months].astype(np.float32)
             total = pull @ present
             found = total > 0
             total[~found] = 1
-            mean = np.tensordot(pull, values[rows[others], months] * present[..., None], 1) / total[..., None]
-            means[rows, months] = np.where(found[..., None], mean, values[rows, months])
+            mean = np.tensordot(pull, values[others, months] * present[..., None], 1) / total[..., None]
+            excess[rows, months] = np.where(found[..., None], mean - values[:, months], 0)
             likeness[rows, months] = (pull * correlation) @ present / total
-    return means, likeness
+    return excess, likeness
 
 
 def _correlations(moves: np.ndarray, weight: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:

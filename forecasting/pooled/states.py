@@ -8,13 +8,37 @@ import pandas as pd
 
 from forecasting.data.gaps import fill_gaps
 from forecasting.data.panel import Panel
-from forecasting.pooled.averages import earlier, group_mean, running_mean, running_sum
+from forecasting.pooled.averages import earlier, group_mean, group_means, running_mean, running_sum
 from forecasting.pooled.feasts import feast_shares, month_lengths
+
+Cells = tuple[np.ndarray, np.ndarray]  # their rows and their months' columns
+
+
+@dataclass(frozen=True)
+class SharedProfile:
+    """Each disease's mean profile. It is indexed like the series' own, without a copy for each of them."""
+
+    own: np.ndarray
+    diseases: np.ndarray
+    means: np.ndarray
+
+    @classmethod
+    def of(cls, own: np.ndarray, diseases: np.ndarray, weights: np.ndarray) -> Self:
+        by_month = [group_means(own[..., month], diseases, weights) for month in range(12)]
+        return cls(own, diseases, np.stack(by_month, axis=-1))
+
+    def __getitem__(self, cells: tuple[np.ndarray, ...]) -> np.ndarray:
+        rows, *others = cells
+        means = self.means[self.diseases[rows], *others]
+        return np.where(np.isnan(means), self.own[cells], means)
 
 
 @dataclass(frozen=True)
 class States:
-    """Arrays are series by month, and profiles have a third axis for the calendar month."""
+    """Arrays are series by month, and profiles have a third axis for the calendar month.
+
+    They are in single precision, since a nation's would fill a worker's memory.
+    """
 
     observed: np.ndarray  # log(1 + cases), NaN where missing
     log: np.ndarray  # the same with every gap filled
@@ -25,7 +49,7 @@ class States:
     regions: np.ndarray
     lasting: np.ndarray  # a profile with a long memory
     recent: np.ndarray  # one with a short memory
-    shared: np.ndarray  # the disease's lasting profile over all regions
+    shared: SharedProfile  # the disease's lasting profile over all regions
     feasts: np.ndarray  # month by feast, running on past the origin
     lengths: np.ndarray  # the logarithm of each month's share of an average one, running on likewise
     feast_effects: np.ndarray  # series by month by feast
@@ -46,22 +70,27 @@ class States:
         return self.weight * self.own_disease[:, None]
 
     @property
+    def begun(self) -> np.ndarray:
+        """1 from a series' first count on, and NaN before."""
+        return np.where(self.age > 0, np.float32(1), np.nan)
+
+    @property
     def typical_error(self) -> np.ndarray:
         return np.sqrt(self.noise * self.drift) + 0.02
 
     @classmethod
     def of(cls, panel: Panel, steps: int) -> Self:
-        observed = np.log1p(panel.usual_cases)
+        observed = np.log1p(panel.usual_cases).astype(np.float32)
         month = panel.months.month.to_numpy() - 1
         diseases = panel.disease_numbers
         regions = np.unique([series.region for series in panel.series], return_inverse=True)[1]
         own_region, own_disease = ~panel.repeats("region"), ~panel.repeats("disease")
-        log = np.array([fill_gaps(row) for row in observed])
-        age = np.cumsum(np.isfinite(log), axis=1)
-        changes = np.diff(log, prepend=np.nan)
+        log = np.array([fill_gaps(row) for row in observed], np.float32)
+        age = np.cumsum(np.isfinite(log), axis=1, dtype=np.float32)
+        changes = log - earlier(log, 1)
         yearly = log - earlier(log, 12)
         raw_noise = running_mean(np.abs(changes), 0.96, 0.3, 1)
-        yearly_noise = running_mean(np.abs(np.diff(yearly, prepend=np.nan)), 0.98, 0.3, 1)
+        yearly_noise = running_mean(np.abs(yearly - earlier(yearly, 1)), 0.98, 0.3, 1)
         lasting = running_profile(log, month, 0.9, 2 * yearly_noise)
         recent = running_profile(log, month, 0.6, 3 * yearly_noise)
         weight = np.isfinite(observed) * (1.01 - np.exp(-running_mean(np.expm1(log), 0.95) / 10))
@@ -70,20 +99,22 @@ class States:
         surprise = changes - (lasting[:, before, month] - lasting[:, before, month - 1])
         noise = running_mean(np.abs(surprise), 0.95, 0.3, 1)
         calendar = pd.period_range(panel.months[0], periods=len(month) + steps)
-        feasts = feast_shares(calendar)
+        feasts = feast_shares(calendar).astype(np.float32)
         return cls(
             observed=observed,
             log=pd.DataFrame(log.T).bfill().ffill().to_numpy(np.float32).T.copy(),
             month=month,
             age=age,
-            population=np.log(pd.DataFrame(panel.population.T).where(lambda n: n > 0).ffill().to_numpy().T),
+            population=np.log(
+                pd.DataFrame(panel.population.T).where(lambda n: n > 0).ffill().to_numpy(np.float32).T
+            ),
             diseases=diseases,
             regions=regions,
             lasting=lasting,
             recent=recent,
-            shared=group_mean(lasting, diseases, weight * (age > 12) * own_region[:, None]),
+            shared=SharedProfile.of(lasting, diseases, weight * (age > 12) * own_region[:, None]),
             feasts=feasts,
-            lengths=month_lengths(calendar),
+            lengths=month_lengths(calendar).astype(np.float32),
             feast_effects=_feast_effects(surprise, noise, feasts[: len(month)], diseases, ~panel.is_total),
             noise=noise,
             raw_noise=raw_noise,
@@ -103,15 +134,15 @@ def _feast_effects(
     clipped = np.clip(surprise, -3 * noise, 3 * noise)[..., None]
     evidence = running_sum(precision * moves * clipped, 0.995)
     information = running_sum(precision * moves**2, 0.995)
-    effect = np.zeros(evidence.shape)
+    effect = np.zeros_like(evidence)
     for groups, members, prior_spread in (
         (np.zeros_like(diseases), plain, 0.05),
         (diseases, plain, 0.07),
         (np.arange(len(diseases)), np.ones_like(plain), 0.04),
     ):
-        ones = members[:, None] * np.ones(surprise.shape)
+        ones = members[:, None] * np.ones_like(surprise)
         # Series in a group share their shocks, so their evidence is averaged and only partly added up.
-        size = np.sqrt(np.bincount(groups, members)[groups])[:, None, None]
+        size = np.sqrt(np.bincount(groups, members)[groups], dtype=np.float32)[:, None, None]
         left = size * group_mean(evidence - information * effect, groups, ones)
         effect = effect + left / (size * group_mean(information, groups, ones) + prior_spread**-2)
     return effect

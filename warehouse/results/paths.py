@@ -46,16 +46,17 @@ def read(store: Store, origin: pd.Period, fit_ids: Iterable[int]) -> Paths | Non
     ids = list(fit_ids)
     if not (recipes := _recipes(store, origin, ids)):
         return None
+    paths, found = blank_paths(recipes, origin), set[Series]()
     with store.connect() as connection:
         wanted = {"origin": origin.start_time.date(), "fits": ids}
-        rows = connection.sql(query_text("stored_paths"), params=wanted).to_arrow_table()
-    series = list(map(Series, rows["region"].to_pylist(), rows["disease"].to_pylist()))
-    if set(series) != recipes.keys():
-        return draw_paths(recipes, origin)
-    paths = blank_paths(recipes, origin)
-    cells = np.array([paths.rows[one] for one in series]), rows["horizon"].to_numpy() - paths.horizons[0]
-    paths.cases[cells] = pc.list_flatten(rows["cases"]).to_numpy().reshape(len(series), -1)
-    return paths
+        reader = connection.sql(query_text("stored_paths"), params=wanted).to_arrow_reader(ROWS_AT_ONCE)
+        for rows in reader:
+            series = list(map(Series, rows["region"].to_pylist(), rows["disease"].to_pylist()))
+            found.update(series)
+            if found <= recipes.keys():
+                cells = [paths.rows[one] for one in series], rows["horizon"].to_numpy() - paths.horizons[0]
+                paths.cases[cells] = pc.list_flatten(rows["cases"]).to_numpy().reshape(len(series), -1)
+    return paths if found == recipes.keys() else draw_paths(recipes, origin)
 
 
 def keep_newest(store: Store, drawn: Paths | None = None) -> None:
