@@ -1,6 +1,7 @@
 """Which month a command reports on, and in which version."""
 
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -49,3 +50,9 @@ def versions_read(workspace: Workspace, edition: Edition) -> set[int]:
     if not (workspace.settings.mail and any(audience.to for audience in workspace.readers(edition))):
         return set(range(1, (edition.version or 0) + 1))
     return {one.version for one in ledger.of_month(workspace.store, edition.month) if one.may_have_left}
+
+
+def last_read(workspace: Workspace, edition: Edition, versions: Iterable[Edition]) -> Edition | None:
+    """Among these versions of the edition's month."""
+    read = versions_read(workspace, edition)
+    return max((one for one in versions if one.version in read), key=lambda one: one.run, default=None)

@@ -8,14 +8,14 @@ from functools import partial
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from casecast.editions import find_edition
+from casecast.editions import find_edition, last_read
 from casecast.errors import CommandError
 from casecast.losses import require_whole_store
 from casecast.operations.holds import find_hold, urgent_news
 from casecast.stages.bulletins import written_bulletin
 from casecast.workspace import Workspace
 from forecasting.data.names import listed
-from forecasting.data.revisions import material_changes
+from forecasting.data.revisions import Revision, material_changes
 from forecasting.review.doubt import Hold
 from reports.settings import Audience
 from warehouse import run_log
@@ -26,7 +26,7 @@ from warehouse.deliveries.outputs import OutputDelivery
 from warehouse.migrations import require_current
 from warehouse.publishing.publish import last_published_run
 from warehouse.results import issues, nowcasts
-from warehouse.results.editions import Edition
+from warehouse.results.editions import Edition, earlier_versions, read_edition
 
 LONGEST_SILENCE = timedelta(days=45)  # a month, and some slack
 LONGEST_APPROVAL = timedelta(days=3)  # a weekend
@@ -122,10 +122,15 @@ def _lateness(workspace: Workspace, edition: Edition, now: datetime) -> Iterator
 
 
 def _changed_since_issue(workspace: Workspace) -> Iterator[str]:
-    """A correction settles its own month. The next bulletin tells its readers of all earlier ones."""
+    """A mailed correction settles its own month. The next bulletin tells its readers of all earlier ones."""
     store = workspace.store
     months = issues.months(store)[-MONTHS_FOLLOWED:]
-    loads = {month: issue.load_id for month in months if (issue := issues.latest(store, month))}
+    with store.kept_open():
+        editions = [read_edition(store, month, newest=month == months[-1]) for month in months]
+        loads = {
+            one.month: (last_read(workspace, one, [*earlier_versions(store, one), one]) or one).load
+            for one in editions
+        }
     if not months or loads[months[-1]] >= last_change(store, last_load(store)):
         return
     now, known = workspace.snapshot(months[-1]), partial(workspace.archive().as_loaded, months[-1])
@@ -134,18 +139,18 @@ def _changed_since_issue(workspace: Workspace) -> Iterator[str]:
     foreseen = nowcasts.read_issued(store, months[-1], loads[months[-1]], now.load)
     for month in months:
         if changes := material_changes(known(max(loads[month], loads[months[-1]])), now, month, foreseen):
-            examples = (
-                f"{series.label} from {_count(before)} to {_count(after)}"
-                for series, before, after in changes
-            )
+            examples = map(_change, changes)
             yield (
                 f"{month} has changed since it was issued: {listed(examples, 3)}. The next bulletin will say "
                 f"so, or `casecast run --month {month} --correct --mail-correction` corrects it now."
             )
 
 
-def _count(cases: float) -> str:
-    return "no count" if pd.isna(cases) else f"{cases:,.0f}"
+def _change(revision: Revision) -> str:
+    before, after = (
+        "no count" if pd.isna(one) else f"{one:,.0f}" for one in (revision.before, revision.after)
+    )
+    return f"{'deaths of ' * (revision.measure == 'deaths')}{revision.series.label} from {before} to {after}"
 
 
 def _undelivered(state: State, under_way: int | None, now: datetime) -> Iterator[str]:

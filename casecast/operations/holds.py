@@ -165,7 +165,7 @@ def _forecasts(
     store = workspace.store
     if origin in doubts.accepted_months(store):
         return {}
-    changed = {one.series for one in material_changes(then, now, origin)}
+    changed = {one.series for one in material_changes(then, now, origin) if one.measure == "cases"}
     standing = fits.standing(store, now.load, run_log.last_run(store), [origin], [ENSEMBLE])
     sound = {
         key: fit

@@ -4,21 +4,20 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from casecast.console import warn
-from casecast.editions import versions_read
+from casecast.editions import last_read
 from casecast.operations.alert import contacts
 from casecast.operations.holds import for_the_operator
 from casecast.runs import Run
 from casecast.stages.review import tell_operator
 from forecasting.alerts.late import MONTHS_OF_NEWS, LateSignal, arrivals, late_signals, news, still_open
 from forecasting.alerts.levels import levels_of
-from forecasting.data.snapshot import Snapshot
 from forecasting.review.urgent import UrgentAlert
 from reports.settings import Audience
 from warehouse.deliveries.ledger import Mailing
 from warehouse.deliveries.readership import Vantage, read_readership, record_bulletin
 from warehouse.deliveries.renamings import former_names
 from warehouse.results import nowcasts
-from warehouse.results.editions import Backlog, Edition, Facts, earlier_versions, read_revisions
+from warehouse.results.editions import Backlog, Edition, Facts, earlier_versions, read_alerts, read_revisions
 
 
 class CatchingUp:
@@ -42,13 +41,14 @@ class CatchingUp:
         found, oldest = news(self._late(readers.judged), readers.heard), self.edition.month - MONTHS_OF_NEWS
         late = tuple(one for one in found if one.month >= oldest)
         self._long_ago.update(one for one in found if one.month < oldest)
+        backlog = replace(self._correcting, late=late, announced={})
         if readers.last:
             then, foreseen = self._snapshot(*readers.last), self._foreseen(*readers.last, self.edition.load)
-            backlog = Backlog(late, still_open(readers.heard, then), then.redrawn(), readers.months, foreseen)
-        else:
-            backlog = Backlog(late, announced=frozenset())
+            announced = {series: readers.told[series] for series in still_open(readers.heard, then)}
+            backlog = replace(
+                backlog, announced=announced, then=then.redrawn(), months=readers.months, foreseen=foreseen
+            )
         revisions = self._revisions((readers.last or readers.judged).load)
-        backlog = replace(backlog, corrected=self._corrected, levels_told=readers.levels)
         return replace(self.facts, revisions=revisions, backlog=backlog)
 
     def tell_of_old_counts(self) -> None:
@@ -70,11 +70,13 @@ class CatchingUp:
         return former_names(workspace.store, {one.name: one.to for one in workspace.readers(self.edition)})
 
     @cached_property
-    def _corrected(self) -> Snapshot | None:
+    def _correcting(self) -> Backlog:
+        """With the last version of this month that anyone may have read, if there is one."""
         workspace, edition = self.run.workspace, self.edition
-        read = versions_read(workspace, edition)
-        loads = [one.load for one in earlier_versions(workspace.store, edition) if one.version in read]
-        return self._snapshot(edition.month, max(loads)).redrawn() if loads else None
+        if not (last := last_read(workspace, edition, earlier_versions(workspace.store, edition))):
+            return Backlog()
+        snapshot = self._snapshot(edition.month, last.load).redrawn()
+        return Backlog(corrected=snapshot, corrected_alerts=read_alerts(workspace.store, last))
 
     def written(self, audience: Audience, backlog: Backlog) -> None:
         """`backlog` has the audience's own late signals alone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,13 @@ class LateSignal:
     cases: float
     score: float
     grown: bool  # it is on alert only now, or is much larger than it was
+
+
+class Told(NamedTuple):
+    """What a bulletin said of a series whose episode was under way."""
+
+    level: Level
+    reason: str  # as in the view `alerts`
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Which changes to a month's counts are large enough that those who read the earlier ones must hear."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from math import isnan
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,43 +14,53 @@ from forecasting.nowcast.nowcast import Foreseen
 # Reports trickle in for months, and changes below either of these alter nobody's plans.
 LEAST_CHANGE, LEAST_SHARE = 10, 0.2
 
+Measure = Literal["cases", "deaths"]
+
 
 class Revision(NamedTuple):
     series: Series
     before: float  # NaN if the count had not arrived
     after: float  # NaN if it has been withdrawn
+    measure: Measure = "cases"
 
     @property
     def size(self) -> float:
-        return abs(np.nan_to_num(self.after) - np.nan_to_num(self.before))
+        before, after = (0 if isnan(one) else one for one in (self.before, self.after))
+        return abs(after - before)
 
 
 def material_changes(
     then: Snapshot, now: Snapshot, month: pd.Period, foreseen: Foreseen | None = None
 ) -> list[Revision]:
-    """Largest first. Either snapshot may end later than the month.
+    """Of cases and then of deaths, each largest first. Either snapshot may end later than the month.
 
     A count that was known to be lacking misled nobody about its series, so it is measured against its
     disease's sum. A name that came, went or now covers other places has nothing to be compared with.
     Nor is it news that a count has moved towards, or into, the 95% range that was `foreseen` for it.
     """
-    before, after = _counts(then, month), _counts(now, month)
+    return [*_changes(then, now, month, "cases", foreseen or {}), *_changes(then, now, month, "deaths", {})]
+
+
+def _changes(
+    then: Snapshot, now: Snapshot, month: pd.Period, measure: Measure, foreseen: Foreseen
+) -> list[Revision]:
+    before, after = _counts(then, month, measure), _counts(now, month, measure)
     sums: dict[str, float] = defaultdict(float)
     for series, count in before.items():
         if count > 0 and series not in then.total_series:
             sums[series.disease] += count
     changes = {}
     for series in before.keys() & after.keys():
-        if before[series] == after[series] or series in now.computed:
+        revision = Revision(series, before[series], after[series], measure)
+        if revision.size < LEAST_CHANGE or series in now.computed:
             continue
-        revision = Revision(series, before[series], after[series])
         base = sums[series.disease] if np.isnan(revision.before) else revision.before
         restated = now.restated_since(then, series) or _parts_moved(then, now, series)
-        quantiles = (foreseen or {}).get(series, {}).get(month)
+        quantiles = foreseen.get(series, {}).get(month)
         usual = quantiles is not None and (
             np.minimum(revision.before, quantiles[1]) <= revision.after <= quantiles[-2]
         )
-        if revision.size >= max(LEAST_CHANGE, LEAST_SHARE * base) and not (restated or usual):
+        if revision.size >= LEAST_SHARE * base and not (restated or usual):
             changes[series] = revision
     # A total only repeats the change of its parts.
     own = (one for series, one in changes.items() if len(now.hierarchy.within(series) & changes.keys()) == 1)
@@ -63,8 +74,9 @@ def _parts_moved(then: Snapshot, now: Snapshot, total: Series) -> bool:
     return any(one in then.rows and one in now.rows for one in changed)
 
 
-def _counts(snapshot: Snapshot, month: pd.Period) -> dict[Series, float]:
+def _counts(snapshot: Snapshot, month: pd.Period, measure: Measure) -> dict[Series, float]:
     panel = snapshot.panel
     if month not in panel.months:
         return dict.fromkeys(panel.series, np.nan)
-    return dict(zip(panel.series, panel.counts[:, panel.months.get_loc(month)].tolist(), strict=True))
+    counts = panel.deaths if measure == "deaths" else panel.counts
+    return dict(zip(panel.series, counts[:, panel.months.get_loc(month)].tolist(), strict=True))

@@ -36,16 +36,24 @@ class Expectation(NamedTuple):
 
     @classmethod
     def usual(cls, series: Sequence[Series], cases: np.ndarray, columns: np.ndarray) -> Self:
-        """The endemic channel, or last year's range, widened to the count before the first of the columns."""
-        channel = endemic_channel(since_steps(cases, find_steps(cases[:, : columns[0]], series)), columns)
+        """For columns whose counts are new, from the counts before them.
+
+        The range is as wide as the endemic channel, or else last year's range, together with the last count.
+        It is moved halfway to that count's seasonal course, or a high year would be doubted every month.
+        """
+        since = since_steps(cases, find_steps(cases[:, : columns[0]], series))
+        channel = endemic_channel(since, np.append(columns[0] - 1, columns))
         year = at(cases, columns[0] - np.arange(12, 0, -1))
         year[np.isfinite(year).sum(axis=1) < FEWEST_COUNTS] = np.nan
         last = carried_forward(year)[:, -1:]
         low, high = (
-            end(np.where(np.isnan(own), end.reduce(year, axis=1, keepdims=True), own), last)
-            for end, own in ((np.fmin, channel.low), (np.fmax, channel.high))
+            np.log1p(end(np.where(np.isnan(own), end.reduce(year, axis=1, keepdims=True), own), last))
+            for end, own in ((np.fmin, channel.low[:, 1:]), (np.fmax, channel.high[:, 1:]))
         )
-        return cls(low, np.sqrt((low + 1) * (high + 1)) - 1, high)
+        middle, season = (low + high) / 2, np.log1p(channel.middle)
+        course = np.log1p(last) + np.nan_to_num(season[:, 1:] - season[:, :1])
+        move = np.nan_to_num(course - middle) / 2
+        return cls(*(np.expm1(one + move).clip(0) for one in (low, middle, high)))
 
     def forecast(self, quantiles: np.ndarray) -> Self:
         """With these quantiles, by level in a further axis, wherever they are known."""

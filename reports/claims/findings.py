@@ -94,7 +94,8 @@ def _finding(scope: Scope, series: Series, row: Any) -> Finding | None:
 
 def _was_told_as(scope: Scope, series: Series, level: Level) -> bool:
     """An episode outlasts a dip below the alert level, but readers go by what they last read."""
-    return scope.facts.backlog.levels_told.get(series, level) >= level
+    announced = scope.facts.backlog.announced or {}
+    return series not in announced or announced[series].level >= level
 
 
 def _late(scope: Scope) -> list[LateSignal]:

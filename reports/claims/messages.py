@@ -120,7 +120,7 @@ class Messages:
             *self._shared_line([stories[one] for one in rest if one.is_news], are_news=True),
             *self._shared_line([stories[one] for one in rest if not one.is_news], are_news=False),
             *self._kept("known", page_one.explained(scope, findings)),
-            *self._kept("ended", page_one.ended(scope, findings, with_event)),
+            *self._kept("ended", page_one.ended(scope, findings, events)),
             *self._kept("raised", page_one.below_alert(scope, findings, with_event)),
             *self._kept("outlook", page_one.ahead(scope, findings, watched, on_the_map, with_story)),
             *self._advice(list(stories), in_full),

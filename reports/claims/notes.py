@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.levels import Level
 from forecasting.alerts.usual import YEARS
 from forecasting.data.diseases import SMALLEST_SHOWN
-from forecasting.data.hierarchy import ROLES, TOTALS_SOURCE
+from forecasting.data.hierarchy import TOTALS_SOURCE
 from forecasting.data.panel import Series
-from forecasting.data.revisions import Revision, material_changes
+from forecasting.data.revisions import Measure, Revision, material_changes
 from forecasting.review.doubt import DoubtKind
-from reports.claims.findings import Findings
+from reports.claims.findings import BELOW_ALERT, Findings
 from reports.figures.scope import Scope
 from reports.figures.tally import MONTHS_DRAWN, Sum
 from reports.figures.track_record import Hits, Missed, TrackRecord
@@ -54,6 +55,7 @@ class Note:
 class Revised:
     series: Series
     month: pd.Period
+    measure: Measure
     before: Sum  # NaN if it was missing
     now: Sum  # NaN if it is withdrawn
 
@@ -64,7 +66,7 @@ class Notices:
 
     doubts: frozenset[DoubtKind]
     corrected: tuple[Revised, ...] | Literal["names", "slightly", "nothing"] | None
-    deaths_corrected: bool
+    withdrawn: tuple[Series, ...]  # the alerts of the corrected version that this one lacks
     changed: tuple[Revised, ...]  # since the last bulletin
 
 
@@ -136,7 +138,7 @@ def notices(scope: Scope) -> Notices:
         for revision in material_changes(backlog.then, now, month, backlog.foreseen)
         if not (backlog.corrected and revision in material_changes(backlog.corrected, now, month))
     ]
-    return Notices(scope.facts.doubts, _corrected(scope), _deaths_corrected(scope), _revised(scope, changed))
+    return Notices(scope.facts.doubts, _corrected(scope), _withdrawn(scope), _revised(scope, changed))
 
 
 def about_the_data(scope: Scope, findings: Findings) -> AboutTheData:
@@ -211,32 +213,31 @@ def _corrected(scope: Scope) -> tuple[Revised, ...] | Literal["names", "slightly
         return _revised(scope, changes)
     if then.rows != now.rows:
         return "names"
-    return "nothing" if np.array_equal(then.panel.counts, now.panel.counts, equal_nan=True) else "slightly"
+    before, after = ([one.panel.counts, one.panel.deaths] for one in (then, now))
+    return "nothing" if np.array_equal(before, after, equal_nan=True) else "slightly"
 
 
-def _deaths_corrected(scope: Scope) -> bool:
-    then, now = scope.facts.backlog.corrected, scope.snapshot
-    if not then:
-        return False
-    before, after = (
-        pd.DataFrame(one.panel.deaths, pd.MultiIndex.from_tuples(one.rows, names=ROLES), one.panel.months)
-        for one in (then, now)
-    )
-    return bool((after.fillna(0) - before.fillna(0)).abs().gt(0).any(axis=None))
+def _withdrawn(scope: Scope) -> tuple[Series, ...]:
+    over = [
+        series
+        for series, told in scope.facts.backlog.corrected_alerts.items()
+        if told.level >= Level.ALERT and series in scope.alerts and scope.alerts[series].level in BELOW_ALERT
+    ]
+    return tuple(scope.largest(sorted(over)))
 
 
 def _revised(scope: Scope, changes: list[tuple[Revision, pd.Period]]) -> tuple[Revised, ...]:
     """The largest first."""
 
-    def version(series: Series, count: float) -> Sum:
+    def version(revision: Revision, count: float) -> Sum:
         """Of another version than today's, the mask knows only whether it can have touched it."""
-        own = scope.mask.withheld.get((series, "cases"))
+        own = scope.mask.withheld.get((revision.series, revision.measure))
         touched = own and (not count or (own.is_total and own.slack.any()))
         return Sum(count, True, SMALLEST_SHOWN - 1 if touched else 0)
 
-    ordered = sorted(changes, key=lambda change: -change[0].size)
     return tuple(
-        Revised(one, month, version(one, then), version(one, now)) for (one, then, now), month in ordered
+        Revised(one.series, month, one.measure, version(one, one.before), version(one, one.after))
+        for one, month in sorted(changes, key=lambda change: -change[0].size)
     )
 
 

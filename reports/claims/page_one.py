@@ -10,7 +10,7 @@ import numpy as np
 from forecasting.alerts.levels import FEWEST_EXTRA, Level
 from forecasting.data.panel import Series
 from reports.claims.counts import Count, count_in, counts_of
-from reports.claims.events import Standing
+from reports.claims.events import Event, Standing
 from reports.claims.findings import Findings
 from reports.claims.notes import Names, names_of
 from reports.claims.outlook import LIKELY, Passing, Rise, Watch, largest_rise, passing
@@ -48,6 +48,7 @@ class Ended:
 
     fallen: tuple[Series, ...]
     not_fallen: tuple[Series, ...]
+    beside_others: tuple[Series, ...]  # their diseases are on alert in other places
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,25 @@ def late_reports(scope: Scope, findings: Findings) -> LateReports | None:
     return LateReports(tuple(late)) if late else None
 
 
-def ended(scope: Scope, findings: Findings, with_event: Collection[str]) -> Ended | None:
-    """While a disease is on alert elsewhere, an all-clear for one place would mislead."""
-    over = scope.largest(
-        scope.hierarchy.once([one for one in findings.ended if one.disease not in with_event], ())
-    )
-    changes = {one: scope.caseload([one]).completed.on_last_month for one in over}
-    held = tuple(one for one in over if changes[one].now >= changes[one].before > 0)
-    return Ended(tuple(one for one in over if one not in held), held) if over else None
+def ended(scope: Scope, findings: Findings, events: Sequence[Event]) -> Ended | None:
+    """No all-clear is given for a place that lies within an alert, or has one within it."""
+    on_alert = {one.series for one in findings.active.values() if one.level >= Level.ALERT}
+    covered = set().union(*map(scope.hierarchy.within, on_alert))
+    wholly = {one.disease for one in events if one.whole.level >= Level.ALERT}
+    clear = [
+        one
+        for one in findings.ended
+        if one.disease not in wholly
+        and one not in covered
+        and on_alert.isdisjoint(scope.hierarchy.within(one))
+    ]
+    over, with_event = scope.largest(scope.hierarchy.once(clear, ())), {one.disease for one in events}
+    changes = {
+        one: scope.caseload([one]).completed.on_last_month for one in over if one.disease not in with_event
+    }
+    held = tuple(one for one, change in changes.items() if change.now >= change.before > 0)
+    fallen = tuple(one for one in changes if one not in held)
+    return Ended(fallen, held, tuple(one for one in over if one not in changes)) if over else None
 
 
 def explained(scope: Scope, findings: Findings) -> Explained | None:

@@ -95,7 +95,7 @@ def state_of(scope: Scope, event: Event, left_out: Collection[str] = ()) -> tupl
         trend=_trend(scope, subject, leading) if reason in BY_CASES else 0,
         record_year=subject.record_year,
         threshold=told[0].threshold if len(told) == 1 else float("nan"),
-        around=None if overall or held >= set(whole.members) else _around(event, subject, whole),
+        around=None if overall or held >= set(whole.members) else _around(scope, event, subject, whole),
         spread=_spread(scope, smallest, held if len(places) == 1 and not overall else None, left_out)
         if smallest and (overall or not named)
         else None,
@@ -109,7 +109,12 @@ def _of_one_kind(areas: Sequence[Finding]) -> list[Finding]:
     return [one for one in areas if one.reason == first.reason or {one.reason, first.reason} <= set(BY_CASES)]
 
 
-def _around(event: Event, subject: Caseload, whole: Caseload) -> Level | None:
+def _around(scope: Scope, event: Event, subject: Caseload, whole: Caseload) -> Level | None:
+    """None too where many places do not report the disease, since the others cannot speak for the area."""
+    places = {one.region for one in scope.summed}
+    covered = {one.region for member in whole.members for one in scope.hierarchy.within(member)}
+    if 2 * len(covered & places) <= len(places):
+        return None
     if whole.above_usual:
         return max(event.whole.level, Level.RAISED)
     # Otherwise readers would take most of the cases for all of them.

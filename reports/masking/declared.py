@@ -16,7 +16,7 @@ Part = TypeVar("Part", Facts, Backlog, Snapshot, Panel)
 SAFE: dict[type, str] = {
     Facts: "version fits driver_skill driver_values sources units doubts follows_an_issue paths "
     "signal_settings",
-    Backlog: "announced levels_told months",
+    Backlog: "months",
     Snapshot: "load hierarchy lineage population estimated",
     Panel: "series months not_reported population disrupted retired region_total disease_total unsettled "
     "drivers",

@@ -1,13 +1,16 @@
 """Facts without anything from which a small count of a sensitive disease could be worked out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from forecasting.alerts.late import Told
 from forecasting.alerts.levels import Level
+from forecasting.alerts.settings import SignalSettings
 from forecasting.data.diseases import SMALLEST_SHOWN
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
@@ -70,10 +73,9 @@ def masked(facts: Facts, sensitivity: Sensitivity, *, internal: bool = False) ->
     sensitive, backlog = sensitive_series(facts.snapshot, sensitivity), facts.backlog
     snapshot, withheld = without_small_counts(facts.snapshot, sensitive)
     mask = Mask(withheld, frozenset(sensitive))
-    then, corrected = (
-        one and without_small_counts(one, sensitive_series(one, sensitivity))[0]
-        for one in (backlog.then, backlog.corrected)
-    )
+    as_printed = partial(_as_printed, sensitivity, facts.signal_settings)
+    then, announced = as_printed(backlog.then, backlog.announced or {})
+    corrected, corrected_alerts = as_printed(backlog.corrected, backlog.corrected_alerts)
     earlier = {one: MaskedSignal(one.series, one.month, _column(one.reason)) for one in backlog.late}
     earlier = {one: signal for one, signal in earlier.items() if mask.hides(snapshot, *signal)}
     forecasts, not_forecast = _forecasts(facts, snapshot, mask)
@@ -96,10 +98,36 @@ def masked(facts: Facts, sensitivity: Sensitivity, *, internal: bool = False) ->
         # A week's count can be small where its month's is not, and a total's would give it away.
         weeks=facts.weeks[~among(facts.weeks, guarded)],
         revisions=_revisions(facts.revisions, mask),
-        backlog=passed(backlog, then=then, corrected=corrected, late=late, foreseen=foreseen),
+        backlog=passed(
+            backlog,
+            late=late,
+            announced=backlog.announced and announced,
+            then=then,
+            foreseen=foreseen,
+            corrected=corrected,
+            corrected_alerts=corrected_alerts,
+        ),
     )
     mask = replace(mask, not_forecast=not_forecast, groups=groups, signals=(*current, *earlier.values()))
     return MaskedFacts(**vars(facts), mask=mask)
+
+
+def _as_printed(
+    sensitivity: Sensitivity, settings: SignalSettings, true: Snapshot | None, alerts: Mapping[Series, Told]
+) -> tuple[Snapshot | None, Mapping[Series, Told]]:
+    """An earlier bulletin's counts and alerts, so that this one cannot name what that one masked."""
+    if not true:
+        return None, alerts
+    shown, withheld = without_small_counts(true, sensitive_series(true, sensitivity))
+    of_alerts = {key: one for key, one in withheld.items() if key[0] in alerts}
+    mask, highest, printed = Mask(withheld), highest_levels(true, shown, of_alerts, settings), {}
+    for series in alerts.keys() & true.last_month.keys():
+        (level, reason), month = alerts[series], true.last_month[series]
+        if series in highest and reason != "widespread":
+            level = min(level, Level(highest[series][-1]))
+        if not any(mask.hides(shown, series, month, one) for one in (_column(reason), "cases")):
+            printed[series] = Told(level, reason)
+    return shown, printed
 
 
 def _alerts(facts: Facts, snapshot: Snapshot, mask: Mask) -> tuple[pd.DataFrame, list[MaskedSignal]]:

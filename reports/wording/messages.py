@@ -233,7 +233,10 @@ def _ended(naming: Naming, claim: page_one.Ended) -> Iterator[str]:
                 "{names}, though without a fall in cases", names=naming.listed(claim.not_fallen, FEW_NAMED)
             )
         )
-    yield words.sentence(words.apart(items, 2))
+    if claim.beside_others:
+        names = naming.listed(claim.beside_others, FEW_NAMED)
+        items.append(words.say("{names}, though other places are on alert", names=names))
+    yield words.sentence(words.apart(items, 3))
 
 
 def _explained(naming: Naming, claim: page_one.Explained) -> Iterator[str]:

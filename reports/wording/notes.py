@@ -29,9 +29,10 @@ def notices(naming: Naming, claim: Notices) -> list[tuple[str, str]]:
         if isinstance(claim.corrected, tuple)
         else [corrections[claim.corrected]]
     )
-    if claim.deaths_corrected:
-        of_cases = [] if claim.corrected == "nothing" else corrected
-        corrected = [*of_cases, say("Counts of deaths have changed.")]
+    if claim.withdrawn:
+        corrected.append(
+            say("The alert is withdrawn for {names}.", names=naming.listed(claim.withdrawn, FEW_NAMED))
+        )
     kinds = [
         (say("Issued in spite of doubts about the data."), _doubts(words, claim.doubts)),
         (say("What this version corrects."), corrected),
@@ -199,10 +200,10 @@ def _changes(naming: Naming, changes: Sequence[Revised]) -> list[str]:
 
 
 def _revised(naming: Naming, claim: Revised) -> str:
-    words = naming.words
+    words, name = naming.words, naming.label(claim.series)
     return words.say(
         "{name}, {month}: was {before}, is now {now}.",
-        name=naming.label(claim.series),
+        name=words.aside(name, words.say("deaths")) if claim.measure == "deaths" else name,
         month=words.month(claim.month),
         before=words.say("missing") if np.isnan(claim.before.value) else naming.figure(claim.before),
         now=words.say("withdrawn") if np.isnan(claim.now.value) else naming.figure(claim.now),

@@ -88,6 +88,8 @@ def _what(naming: Naming, story: Story) -> Iterator[str]:
                 "With only {n} months of counts, its usual level is not known.",
                 one.months,
             )
+        elif isinstance(one, NoUsual):
+            yield words.say("Too few earlier months are comparable to say what is usual.")
 
 
 def _seen(naming: Naming, story: Story) -> str:

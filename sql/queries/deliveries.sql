@@ -72,6 +72,7 @@ judged as (
         cases,
         coalesce(episode in ('new', 'growing', 'continuing', 'known'), false) as signal,
         level::varchar as level,
+        reason::varchar as reason,
         load_id
     from issued_alerts
     union all
@@ -83,12 +84,13 @@ judged as (
         if(method = 'farrington', observed, null) as cases,
         status in ('new', 'ongoing') and method <> 'disruption' as signal,
         'alert' as level,
+        method as reason,
         load_id
     from told
     inner join history.signals using (assessment_id)
     where assessment_id not in (select assessment_id from issued_alerts)
     union all
-    select region, disease, month, cases, true, 'alert', load_id
+    select region, disease, month, cases, true, 'alert', method, load_id
     from editions
     inner join (select origin, version, load_id from history.issues) as issues using (origin, version)
     inner join history.late_reports using (origin, version)
@@ -101,7 +103,8 @@ select
     month,
     coalesce(max(cases), 0) as cases,
     bool_or(signal) as signal,
-    arg_max(level, list_position(['normal', 'raised', 'alert', 'epidemic'], level)) filter (signal) as level
+    arg_max(level, list_position(['normal', 'raised', 'alert', 'epidemic'], level)) filter (signal) as level,
+    any_value(reason order by reason <> 'deaths') filter (signal) as reason
 from history.renamed('judged', $load)
 group by region, disease, month
 having bool_or(signal) or month > $since

@@ -20,7 +20,7 @@ def known(**last_counts):
 
 def changed(then, now, month=MONTH):
     return [
-        (one.series.region, *np.nan_to_num(one[1:], nan=-1)) for one in material_changes(then, now, month)
+        (one.series.region, *np.nan_to_num(one[1:3], nan=-1)) for one in material_changes(then, now, month)
     ]
 
 

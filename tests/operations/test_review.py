@@ -224,9 +224,14 @@ def test_deaths_that_cannot_be_are_held_and_their_correction_is_told(province):
 
     assert "Dengue in Kelby has 500 deaths in 2023-06, far more than its cases" in run(500, code=1)
     run(500, "--accept")
+    for correcting in (), ("--correct",):  # a correction that is not mailed has reached nobody
+        run(0, *correcting)
+        assert "deaths of Dengue in Kelby from 500 to 0" in province.status()
     run(0, "--correct", "--mail-correction")
+    assert not province.status()
     text = text_of(province.mails(READER)[-1])
-    assert "What this version corrects. Counts of deaths have changed." in text
+    assert "What this version corrects. Dengue in Kelby (deaths), June 2023: was 500, is now 0." in text
+    assert "The alert is withdrawn for Dengue in " in text
     assert "the same" not in text
 
 

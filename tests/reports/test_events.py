@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from forecasting.alerts.late import LateSignal
+from forecasting.alerts.late import LateSignal, Told
 from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.table import alert_table
@@ -145,7 +145,7 @@ def test_an_alert_ends_once_in_the_month_in_which_it_dips():
     def told(level_now, level_told):
         facts = month_of(steady("X", 400, 400, region="North"))
         alerts = facts.alerts.assign(level=level_now, episode="continuing")
-        backlog = Backlog((), frozenset([series]), facts.snapshot, levels_told={series: level_told})
+        backlog = Backlog((), {series: Told(level_told, "above_usual")}, facts.snapshot)
         return draft_of(replace(facts, alerts=alerts, backlog=backlog)).text
 
     assert "No longer on alert: X" in told("raised", Level.ALERT)
@@ -157,13 +157,31 @@ def test_an_alert_ends_once_in_the_month_in_which_it_dips():
 def test_an_all_clear_waits_for_the_whole_disease_and_says_if_cases_have_not_fallen():
     def told(**courses):
         facts = month_of(*(steady("X", *last, region=region) for region, last in courses.items()))
-        known = frozenset(Series(region, "X") for region in courses)
+        known = {Series(region, "X"): Told(Level.ALERT, "above_usual") for region in courses}
         return draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))).text
 
     assert "No longer" not in told(Same=(400, 410), Over=(400, 100))
     assert "No longer on alert: X in Over; X in Level, though without a fall" in told(
         Over=(400, 100), Level=(100, 110)
     )
+
+
+def test_an_alert_that_ends_is_told_though_its_disease_is_on_alert_in_another_place():
+    small = steady("X", 10, 60, level=10, region="Small")
+    facts = month_of(steady("X", 4000, 1000, level=1000, region="Large"), small)
+    backlog = Backlog((), {Series("Large", "X"): Told(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
+    text = draft_of(replace(facts, backlog=backlog)).text
+    assert "No longer on alert: X in Large, though other places are on alert." in text
+
+
+def test_the_few_places_that_report_a_disease_do_not_speak_for_the_area():
+    def told(others):
+        tables = [steady("Y", region=name) for name in "ABCDEFG"]
+        tables += [steady("X", 1000, level=1000, region=name) for name in others]
+        return draft_of(month_of(*tables, steady("X", 5000, level=1000, region="A"))).text
+
+    assert "as a whole" in told("BCDE")
+    assert "as a whole" not in told("BC")
 
 
 def forecast_before(*medians):
@@ -260,7 +278,7 @@ def test_a_forecast_with_more_regions_than_the_count_beside_it_is_marked():
 def test_a_continuing_alert_is_news_only_to_those_who_have_not_had_it():
     facts = month_of(steady("Dengue", 900, 900))
     assert draft_of(facts).subject.startswith("Dengue is still epidemic | ")
-    first = replace(facts, backlog=Backlog((), frozenset()))
+    first = replace(facts, backlog=Backlog((), {}))
     assert draft_of(first).subject.startswith("Dengue is epidemic | ")
 
 
@@ -313,5 +331,5 @@ def test_forecasts_that_nobody_was_sent_are_said_to_be_made_afterwards():
 
 def test_the_subject_names_a_late_report():
     late = LateSignal(Series("North", "Cholera"), MONTH - 1, "watch_list", 2, 1.0, True)
-    facts = replace(make_facts(steady("Cholera", 2, 0, level=0)), backlog=Backlog((late,), frozenset()))
+    facts = replace(make_facts(steady("Cholera", 2, 0, level=0)), backlog=Backlog((late,), {}))
     assert draft_of(facts).subject.startswith("Late report of an alert: Cholera | ")

@@ -85,7 +85,7 @@ def kept(hiv, malaria, audiences=AUDIENCES):
                 (*series, month - 1, 30, own[-2]) for series, own in counts if series.disease == "HIV"
             ],
         )
-        facts = replace(facts, backlog=Backlog((), frozenset(), then, tuple(months[months < month])))
+        facts = replace(facts, backlog=Backlog((), {}, then, tuple(months[months < month])))
         for audience in audiences:
             composer = composer_of(facts, settings={"panels": 1, "pinned": ["HIV"]}, **audience)
             yield composer.draft()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecasting.alerts.late import LateSignal
-from forecasting.alerts.levels import levels_of
+from forecasting.alerts.late import LateSignal, Told
+from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.table import alert_table
 from forecasting.data.panel import Panel, Series
@@ -15,15 +15,18 @@ from forecasting.data.snapshot import Snapshot
 from reports.errors import ReportError
 from reports.masking.audience import seen_by
 from reports.settings import Audience, BulletinSettings
+from tests.support.alerts import panel_from
 from tests.support.bulletins import (
     MONTH,
     alert,
+    assessed,
     draft_of,
     facts_from,
     forecast,
     make_facts,
     page_text,
     pdf_text,
+    steady,
 )
 from tests.support.districts import APRIL, JULY, JUNE, MAY, Department, text_of, usual
 from tests.support.files import archive_of
@@ -155,13 +158,22 @@ def test_late_reports_and_revisions_are_masked_too():
         *districts(3, 40), revisions=[("North", "HIV", MONTH - 1, 1, 3), ("South", "HIV", MONTH - 1, 2, 40)]
     )
     late = LateSignal(Series("North", "HIV"), MONTH - 1, "threshold", 3, 1.0, True)
-    backlog = Backlog((late,), frozenset(), make_facts(*districts(1, 2)).snapshot, (MONTH - 1,))
+    backlog = Backlog((late,), {}, make_facts(*districts(1, 2)).snapshot, (MONTH - 1,))
     draft = draft_of(replace(facts, backlog=backlog))
     assert "HIV: late report of an alert in November 2023. All regions together had 40+ cases." in draft.text
     assert "HIV in South, November 2023: was <5, is now 40." in draft.text
     assert "1 count has been revised." in page_text(draft)
     assert "North, November" not in page_text(draft)
     assert "late_report" not in set(csv_of(draft)["type"])
+
+
+@pytest.mark.parametrize(("reason", "named"), [("deaths", False), ("above_usual", True)])
+def test_an_alert_of_a_masked_count_is_not_named_when_it_ends_or_is_withdrawn(reason, named):
+    facts = assessed(panel_from(steady("HIV").assign(deaths=3)), MONTH)
+    told = dict.fromkeys(facts.snapshot.rows, Told(Level.ALERT, reason))
+    backlog = Backlog((), told, facts.snapshot, corrected=facts.snapshot, corrected_alerts=told)
+    text = draft_of(replace(facts, backlog=backlog)).text
+    assert ["No longer on alert" in text, "alert is withdrawn" in text] == [named, named]
 
 
 def test_a_series_that_is_wholly_gone_is_no_revision_and_shows_no_count():

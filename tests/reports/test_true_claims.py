@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import reports.claims
-from forecasting.alerts.late import LateSignal
+from forecasting.alerts.late import LateSignal, Told
 from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import Known, SignalSettings
 from forecasting.alerts.signals import signals
@@ -94,7 +94,7 @@ def months_of(seed, shape, count):
     random, parts = np.random.default_rng(seed), {name: own for name, own in shape.items() if own}
     table = history(random, [one for name, own in shape.items() for one in own or [name]])
     totals = [{"region": name, "sum_of": own} for name, own in parts.items()]
-    announced, then = frozenset(), None
+    announced, then = {}, None
     for month in pd.period_range(end=table["month"].max(), periods=count, freq="M"):
         known = table[table["month"] <= str(month)]
         # A place without a parent is late now and then, and its count is told in the month after.
@@ -131,10 +131,10 @@ def months_of(seed, shape, count):
 
 def still_on_alert(facts, announced):
     rows = facts.alerts.dropna(subset="episode").query("episode != 'over'")
-    levels = dict(
-        zip(map(Series, rows["region"], rows["disease"]), map(Level.of, rows["level"]), strict=True)
-    )
-    return frozenset(one for one, level in levels.items() if level >= Level.ALERT or one in announced)
+    told = {
+        Series(row.region, row.disease): Told(Level.of(row.level), row.reason) for row in rows.itertuples()
+    }
+    return {series: one for series, one in told.items() if one.level >= Level.ALERT or series in announced}
 
 
 def check_lead(claims, truth):
@@ -200,7 +200,7 @@ def test_three_years_of_a_real_panel_have_no_stale_or_false_lead(shared, name, l
     table = pd.read_csv(shared / f"benchmark/panels/{name}.csv").filter(
         ["region", "disease", "month", "cases"]
     )
-    panel, announced, then, leads = panel_from(table), frozenset(), None, Counter()
+    panel, announced, then, leads = panel_from(table), {}, None, Counter()
     for month in pd.period_range(end=last, periods=36, freq="M"):
         facts = assessed(panel, month)
         facts = replace(facts, backlog=Backlog((), announced, then))

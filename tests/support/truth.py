@@ -407,7 +407,7 @@ def _(claim, truth, members):
 
 @checks(page_one.Ended)
 def _(claim, truth, members):
-    for series in *claim.fallen, *claim.not_fallen:
+    for series in *claim.fallen, *claim.not_fallen, *claim.beside_others:
         assert truth.level(series) < Level.ALERT
         assert truth.facts.backlog.announced is None or series in truth.facts.backlog.announced
     assert all(truth.of([one]).diff().iloc[-1] >= 0 for one in claim.not_fallen)
@@ -470,7 +470,7 @@ def _(claim, truth, members):
 
 @checks(notes.Revised)
 def _(claim, truth, members):
-    assert holds(claim.now, truth.of([claim.series])[claim.month]) or claim.now.slack
+    assert holds(claim.now, truth.of([claim.series], claim.measure)[claim.month]) or claim.now.slack
 
 
 @checks(notes.Accuracy)

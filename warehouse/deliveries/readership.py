@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from forecasting.alerts.late import Heard, LateSignal
+from forecasting.alerts.late import Heard, LateSignal, Told
 from forecasting.alerts.levels import Level
 from forecasting.data.panel import Series
 from warehouse.deliveries.ledger import Mailing
@@ -31,7 +31,7 @@ class Readership:
 
     judged: Vantage  # these counts are history, or their signals have been told
     heard: Heard
-    levels: Mapping[Series, Level]  # the last that it was told of each episode
+    told: Mapping[Series, Told]  # the last word of each episode
     last: Vantage | None  # of its last bulletin
     months: tuple[pd.Period, ...]  # of all its bulletins
 
@@ -54,12 +54,13 @@ def read_readership(store: Store, edition: Edition, *names: str) -> Readership:
         {(Series(row.region, row.disease), row.month): row.cases for row in part.itertuples()}
         for part in (rows[rows["signal"]], rows[~rows["signal"]])
     )
-    levels = {
-        Series(row.region, row.disease): Level.of(row.level) for row in rows[rows["signal"]].itertuples()
+    told = {
+        Series(row.region, row.disease): Told(Level.of(row.level), row.reason)
+        for row in rows[rows["signal"]].itertuples()
     }
     own = reached[reached["own"]]
     last = _vantage(own.iloc[-1]) if len(own) else None
-    return Readership(judged, Heard(signals, quiet), levels, last, tuple(own["origin"].unique()))
+    return Readership(judged, Heard(signals, quiet), told, last, tuple(own["origin"].unique()))
 
 
 def audiences_served(store: Store, edition: Edition) -> set[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from forecasting.alerts.late import LateSignal
+from forecasting.alerts.late import LateSignal, Told
 from forecasting.alerts.levels import Level
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.shares import MONTHS_BACK
@@ -46,12 +46,12 @@ class Backlog:
     """What an audience's earlier bulletins have left for this one to say."""
 
     late: tuple[LateSignal, ...] = ()
-    announced: frozenset[Series] | None = None  # the signals that it knows to stand; None if retrospective
+    announced: Mapping[Series, Told] | None = None  # the episodes that it knows of; None if retrospective
     then: Snapshot | None = None  # behind its last bulletin
     months: tuple[pd.Period, ...] = ()  # of all its bulletins
     foreseen: Foreseen = field(default_factory=dict)  # the nowcasts of its last bulletin
     corrected: Snapshot | None = None  # behind the last version of this month that anyone may have read
-    levels_told: Mapping[Series, Level] = field(default_factory=dict)  # the last, of those announced
+    corrected_alerts: Mapping[Series, Told] = field(default_factory=dict)  # of that version
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,14 @@ def read_edition(store: Store, month: pd.Period, *, newest: bool) -> Edition:
 def earlier_versions(store: Store, edition: Edition) -> list[Edition]:
     rows = store.read("earlier_versions", month=edition.month.start_time.date(), version=edition.version)
     return [Edition(edition.month, row.version, row.load_id, row.run_id, False) for row in rows.itertuples()]
+
+
+def read_alerts(store: Store, edition: Edition) -> dict[Series, Told]:
+    """The series that the edition had on alert."""
+    assessed = assessments.latest(store, edition.month, edition.version)
+    rows = store.read("edition_alerts", assessment=assessed and assessed.id).itertuples()
+    told = {Series(row.region, row.disease): Told(Level.of(row.level), row.reason) for row in rows}
+    return {series: one for series, one in told.items() if one.level >= Level.ALERT}
 
 
 def read_state(store: Store, edition: Edition) -> str:
