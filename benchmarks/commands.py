@@ -21,6 +21,8 @@ SIZES = {
     "300-drivers": Nation(12, 10, drivers=300),
     "10-audiences": Nation(100, 2, audiences=10),
     "100-audiences": Nation(100, 2, audiences=100),
+    "2-groups": Nation(12, 10, age_groups=2),
+    "20-groups": Nation(12, 10, age_groups=20),
     "36-months": Nation(12, 10, months_run=36),
 }
 

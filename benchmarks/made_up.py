@@ -18,6 +18,7 @@ class Nation:
     provinces: int = 0  # which hold the regions, and lie in one nation
     drivers: int = 0
     audiences: int = 0
+    age_groups: int = 0
     months_run: int = 1  # before the month that is timed
 
     @cached_property
@@ -53,7 +54,16 @@ class Nation:
                 rows = rows.assign(
                     province=np.take(provinces, rows.index.codes[0], mode="wrap"), country="Nation"
                 )
+            if self.age_groups and name == "cases":
+                rows = self._by_age(rows)
             rows.to_csv(folder / f"{name}.csv")
+
+    def _by_age(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The same months get the same shares in every export."""
+        shares, width = np.full(self.age_groups, 1 / self.age_groups), 100 // self.age_groups
+        split = np.random.default_rng(2).multinomial(self.cases["cases"], shares)
+        names = pd.Index([f"{age}-{age + width - 1}" for age in range(0, 100, width)], name="age group")
+        return pd.DataFrame(split, self.cases.index, names).loc[rows.index].stack().to_frame("cases")
 
     @property
     def audience_settings(self) -> str:

@@ -15,7 +15,7 @@ from casecast.stages.workers import Pool, map_jobs, processes_for, start_pool
 from casecast.workspace import Workspace
 from forecasting.data.snapshot import Snapshot
 from forecasting.data.submissions import Matcher
-from forecasting.engine.engine import Engine, Made, Workshop
+from forecasting.engine.engine import MOST_FITS_UNSAVED, Engine, Made, Workshop
 from forecasting.engine.fits import Fit
 from forecasting.engine.planning import Submissions
 from forecasting.engine.tasks import Task, run_job, run_task
@@ -62,15 +62,17 @@ def _submissions(workspace: Workspace) -> Submissions:
 class _Workers(Workshop):
     options: ForecastSettings
     pool: Pool | None
-    # Only beside a single worker, since they would add their memory to that of many.
     chores: list[Callable[[], object]] = field(default_factory=list)
 
     def fit(self, jobs: Sequence[Sequence[Task]], fits: int) -> Iterable[list[Fit]]:
-        if self.pool and len(jobs) == 1:
+        slow = sum(not task.model.is_quick for job in jobs for task in job)
+        if slow > 1 and fits > MOST_FITS_UNSAVED:  # a large first run has no memory to spare for chores
+            give_back_memory()
+        elif self.pool:
             self.pool.chores.extend(self.chores)
+        if self.pool and len(jobs) == 1:
             results = _side_by_side(jobs[0], self.pool)
         else:
-            give_back_memory()
             results = map_jobs(run_job, jobs, self.options.workers, self.options.dask_scheduler, self.pool)
         return sized_progress(((made, len(made)) for made in results), "Fitting models", fits)
 
