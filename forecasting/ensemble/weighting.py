@@ -46,7 +46,7 @@ def shrunk_mean(values: np.ndarray, scales: np.ndarray, kin: Kin, prior_mean: fl
 
 
 # A member whose loss is 5% above another's gets about half its weight.
-SHARPNESS = 14.0
+WEIGHT_PER_LOSS = 14.0
 
 
 def member_skill(evidence: Evidence, kin: Kin, handicaps: Sequence[float]) -> np.ndarray:
@@ -59,7 +59,7 @@ def member_skill(evidence: Evidence, kin: Kin, handicaps: Sequence[float]) -> np
         shrunk_mean(loss[..., member] - mean_loss, mean_loss, kin, handicap)
         for member, handicap in enumerate(handicaps)
     ]
-    return np.exp(-SHARPNESS * np.stack(excess, axis=-1))
+    return np.exp(-WEIGHT_PER_LOSS * np.stack(excess, axis=-1))
 
 
 def normalise(skill: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from forecasting.quantiles import farness, normal_quantiles
 
 YEARS, FEWEST_YEARS = 10, 3
 MEMORIES = np.array([1.0, 0.7, 0.4])  # each year's weight, as a share of the next one's
-SHARPNESS = 10  # a memory whose errors are 7% larger counts half
+WEIGHT_PER_ERROR = 10  # a memory whose errors are 7% larger counts half
 USUAL_PERSISTENCE, MEASURED_AT = 0.95, 3  # a month; it is measured over three, where noise matters less
 # A month's variance is shrunk towards its neighbours', towards the series' own, and that towards a usual one.
 NEIGHBOURS, SERIES_YEARS, USUAL_VARIANCE = 0.7, 6, 0.25
@@ -92,7 +92,7 @@ class _Pool:
             weights = fading @ np.isfinite(years)
             foretold = fading @ np.nan_to_num(years) / np.where(weights > 0, weights, np.nan)
             errors.append(self.sum(np.nansum(np.abs(years - foretold)[:, 2:], axis=(1, 2))))
-        shares = (np.min(errors, axis=0) / errors) ** SHARPNESS
+        shares = (np.min(errors, axis=0) / errors) ** WEIGHT_PER_ERROR
         return MEMORIES @ shares / shares.sum(axis=0)
 
     def persistence(self, residuals: np.ndarray) -> np.ndarray:

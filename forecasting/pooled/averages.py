@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-NEGLIGIBLE = 1e-12  # smaller weights become denormal numbers, which are slow
+LEAST_WEIGHT = 1e-12  # smaller weights become denormal numbers, which are slow
 
 
 def running_mean(
@@ -19,7 +19,7 @@ def running_sum(values: np.ndarray, memory: float, every: int = 1) -> np.ndarray
     months = values.shape[1]
     turns, between = np.divmod(np.arange(months), every)
     fading = memory**turns * (between == 0)
-    padded = np.concatenate([np.zeros(months - 1), fading * (fading > NEGLIGIBLE)], dtype=np.float32)
+    padded = np.concatenate([np.zeros(months - 1), fading * (fading > LEAST_WEIGHT)], dtype=np.float32)
     kernel = sliding_window_view(padded, months)[::-1].copy()
     return np.moveaxis(np.tensordot(zero_filled(values), kernel, (1, 0)), -1, 1)
 

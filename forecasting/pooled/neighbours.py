@@ -9,7 +9,7 @@ from forecasting.pooled.averages import earlier, zero_filled
 JUDGED_MONTHS = 96
 JUDGED_EVERY = 12
 # A series whose correlation is higher by 0.1 counts about twice as much.
-SHARPNESS = 7.0
+PULL_PER_CORRELATION = 7.0
 MOST_CANDIDATES = 500  # in a larger group only the largest series are compared with, to bound the work
 
 
@@ -28,7 +28,9 @@ def neighbours_excess(
         rows = np.flatnonzero(groups == group)
         values = np.dstack([one[rows] for one in layers])
         for months, others, correlation in _correlations(moves[rows], weight[rows]):
-            pull = np.exp(SHARPNESS * (correlation - 1)) * (np.arange(len(rows))[:, None] != others)
+            pull = np.exp(PULL_PER_CORRELATION * (correlation - 1)) * (
+                np.arange(len(rows))[:, None] != others
+            )
             present = weight[rows[others], months].astype(np.float32)
             total = pull @ present
             found = total > 0

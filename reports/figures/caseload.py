@@ -13,7 +13,7 @@ from forecasting.alerts.usual import FEWEST_YEARS, YEARS, Usual, endemic_channel
 from forecasting.data.months import at
 from forecasting.data.panel import Series
 from forecasting.data.revisions import LEAST_SHARE
-from reports.figures.tally import NEGLIGIBLE, Comparison, Figures, Sum, Tally
+from reports.figures.tally import NEGLIGIBLE_SHARE, Comparison, Figures, Sum, Tally
 
 MONTHS_BACK, MONTHS_ON = 24, 6  # for which the usual range is given
 FEWEST_YEARS_FOR_A_RANK = 5
@@ -61,7 +61,7 @@ class Caseload:
     def awaits_reports(self, back: int = 0) -> bool:
         """Whether late reports are expected to change a month's count by enough to mention."""
         return bool(
-            abs(self.past.to_come[-1 - back]) >= np.maximum(NEGLIGIBLE * self.past.sums[-1 - back], 1)
+            abs(self.past.to_come[-1 - back]) >= np.maximum(NEGLIGIBLE_SHARE * self.past.sums[-1 - back], 1)
         )
 
     @cached_property

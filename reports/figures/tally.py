@@ -15,7 +15,7 @@ from reports.masking.small_counts import WithheldCounts, pooled
 
 MONTHS_DRAWN = 36
 # A rate or a comparison is printed only if masked counts can move it by no more than this share.
-NEGLIGIBLE = 0.02
+NEGLIGIBLE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Sum:
 
     @property
     def nearly_exact(self) -> bool:
-        return not self.slack > NEGLIGIBLE * self.value
+        return not self.slack > NEGLIGIBLE_SHARE * self.value
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,7 @@ class Tally:
         def covered(lacking: np.ndarray | bool) -> np.ndarray:
             return add(cells.values, due, lacking).whole & ~unlike
 
-        masked = alike_slack > NEGLIGIBLE * alike
+        masked = alike_slack > NEGLIGIBLE_SHARE * alike
         whole = covered(cells.floors) & ~masked
         undisturbed = covered(cells.floors | self._disrupted[rows])
         return PastSums(

@@ -22,7 +22,7 @@ from reports.technical.drawing import (
 )
 
 MOST_PARTS = 10
-NEGLIGIBLE = 0.001
+LEAST_VALUE_DRAWN = 0.001
 
 
 def waterfall_steps(dossier: Dossier) -> pd.Series:
@@ -60,7 +60,7 @@ def groups(dossier: Dossier) -> dict[str, pd.Series]:
     """Importances to draw apart, since the season would dwarf the variables on one scale."""
     own = dossier.importance.index.isin(PARTS)
     found = {"variables": dossier.importance[~own], "other parts": dossier.importance[own]}
-    return {name: group.head(MOST_PARTS) for name, group in found.items() if group.max() >= NEGLIGIBLE}
+    return {name: group.head(MOST_PARTS) for name, group in found.items() if group.max() >= LEAST_VALUE_DRAWN}
 
 
 def summary_chart(dossier: Dossier, importance: pd.Series) -> Markup:
