@@ -24,9 +24,10 @@ regexp_replace(regexp_replace(text, '[^\s<>(]+@[\pL\pN_.-]*[\pL\pN]', '[withheld
 create temporary macro as_text(cell) as regexp_replace(cell, '^([=+\-@\t\r])', '''\1');
 
 -- name: score_issued_alone
--- A temporary view hides the one of its name, also from the views of scores that are built on it.
-create or replace temporary view forecast_errors as from warehouse.main.forecast_errors where issued;
+-- A temporary view hides the one of its name, also from the views that are built on it.
+create or replace temporary view model_fits as from warehouse.main.model_fits where issued;
 create or replace temporary view nowcast_errors as from warehouse.main.nowcast_errors where issued;
+create or replace temporary view alerts as from warehouse.main.alerts where issued;
 
 -- name: hub_files
 select distinct model, reference_date from hub_forecasts order by model, reference_date

@@ -1,8 +1,8 @@
 create or replace view model_scores as
 with errors as (
     select
-        region, disease, model, horizon, origin, observed, median, error, wis, log_wis, in50, in80, in95,
-        fit_id,
+        region, disease, horizon, origin, observed, median, error, wis, log_wis, in50, in80, in95, fit_id,
+        history.ranked_as(model, fit_id) as model,
         max(wis) filter (model = 'seasonal_naive') over target as baseline_wis,
         max(log_wis) filter (model = 'seasonal_naive') over target as baseline_log_wis
     from forecast_errors
@@ -57,7 +57,7 @@ select
 from terms
 group by region, disease, model, horizon;
 
-comment on view model_scores is 'One row per region, disease, model and horizon, over all its scored forecasts.';
+comment on view model_scores is 'One row per region, disease, model and horizon, over all its scored forecasts. Those that a partner sent after the run day stand apart, as `NAME (late)`.';
 comment on column model_scores.n is 'The number of forecasts scored.';
 comment on column model_scores.me is 'Mean error, in cases; positive if the forecasts were too low.';
 comment on column model_scores.mae is 'Mean absolute error, in cases.';

@@ -105,6 +105,9 @@ def test_hindsight_is_scored_but_enters_no_ensemble_and_no_weight(casecast, run_
     ) == [(0, False)]
     table = casecast("backtest", "--origins", "2023-01:2023-03", "-w", folder).out
     assert table.index("partner (late)") < table.index("ensemble ", table.index("in 95%"))
+    assert query(folder, "select distinct model from model_scores where model like 'partner%'") == [
+        ("partner (late)",)
+    ]
     assert ensemble(folder) == ensemble(fair)
 
 

@@ -41,6 +41,16 @@ def test_scores_of_issued_forecasts_leave_out_the_retrospective_ones(casecast, w
     assert 0 < scores["n"].sum() == len(errors) == issued < every
 
 
+def test_contributions_and_alerts_of_an_export_are_the_issued_ones(casecast, issued, tmp_path):
+    casecast("backtest", "--origins", "2023-05:2023-06", "-w", issued)
+    views = "--view", "driver_contributions", "--view", "alert_scores"
+    casecast("export", folder := tmp_path / "export", "--issued", *views, "-w", issued)
+
+    assert query(issued, "select months from alert_scores") == [(3,)]
+    assert list(pd.read_csv(folder / "alert_scores.csv")["months"]) == [1]
+    assert set(pd.read_csv(folder / "driver_contributions.csv")["origin"]) == {"2023-12-01"}
+
+
 def test_hubdata_reads_the_hub(casecast, with_history, tmp_path):
     casecast("export", tmp_path, "--format", "hubverse", "-w", with_history)
 

@@ -46,7 +46,7 @@ def view_names(connection: Connection) -> list[str]:
 
 
 def score_issued_alone(connection: Connection) -> None:
-    """From here on, this connection's scores leave out retrospective forecasts and nowcasts."""
+    """From here on, this connection's views leave out retrospective forecasts, nowcasts and alerts."""
     connection.execute(query_text("score_issued_alone"))
 
 
