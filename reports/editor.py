@@ -17,6 +17,7 @@ Topic = Literal[
     "continuing",
     "known",
     "ended",
+    "unreported",
     "raised",
     "outlook",
     "signals",

@@ -50,7 +50,7 @@ def check(workspace: Workspace) -> None:
             problems += 1
     if problems:
         raise CommandError(f"`check` found {problems} problem(s), shown above. Nothing was stored.")
-    say("No problems. Nothing was stored.")
+    say("No problems in the settings or the sources. Nothing was stored, and the month was not reviewed.")
 
 
 def preview(workspace: Workspace, only: str | None = None, ask: Ask | None = None) -> int:

@@ -24,14 +24,15 @@ def repeats(evidence: MonthEvidence) -> Iterator[Doubt]:
     for source, rows in evidence.groups(evidence.source_names, evidence.plain).items():
         for column in evidence.new_columns:
             block = pd.DataFrame(counts[rows], evidence.counts.index[rows], months).loc[:, : months[column]]
-            if block.shape[1] > 1 and (seen := next(_repeated(block), None)):
+            deaths = evidence.now.panel.deaths[rows, : block.shape[1]]
+            if block.shape[1] > 1 and (seen := next(_repeated(block, deaths), None)):
                 seen, key = f"In the source {source!r}, {seen}", key_of(counts[rows, column])
                 yield Doubt(
                     "counted_twice", f"{source} {months[column]}", seen, _AFRESH.format(months[column]), key
                 )
 
 
-def _repeated(block: pd.DataFrame) -> Iterator[str]:
+def _repeated(block: pd.DataFrame, deaths: np.ndarray) -> Iterator[str]:
     """What its last month repeats."""
     counts, month = block.to_numpy(), block.columns[-1]
     surprise = _surprise(counts)
@@ -55,6 +56,13 @@ def _repeated(block: pd.DataFrame) -> Iterator[str]:
             yield f"{listed(twins)} have the same counts in {month}."
     if times := _common_factor(counts):
         yield f"every count of {month} is a multiple of {times}, as if each row were there {times} times."
+    # Of the diseases that most patients have survived, unlike rabies.
+    survived = 2 * np.nansum(deaths[:, :-1], axis=1) < np.nansum(
+        counts[:, :-1], axis=1, where=deaths[:, :-1] >= 0
+    )
+    same = survived & (deaths[:, -1] == counts[:, -1])
+    if 2 * surprise[same].sum() > surprise[survived].sum() and _unlikely(surprise[same].sum(), 1):
+        yield f"{month} has as many deaths as cases in most series. One column may be a copy of the other."
 
 
 def _surprise(counts: np.ndarray) -> np.ndarray:

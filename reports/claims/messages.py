@@ -47,6 +47,7 @@ Claim = (
     | MaskedAlerts
     | OtherAlerts
     | page_one.Ended
+    | page_one.Unreported
     | page_one.Explained
     | page_one.BelowAlert
     | page_one.Ahead
@@ -119,6 +120,7 @@ class Messages:
             *leading,
             *self._shared_line([stories[one] for one in rest if one.is_news], are_news=True),
             *self._shared_line([stories[one] for one in rest if not one.is_news], are_news=False),
+            *self._kept("unreported", page_one.unreported(scope)),
             *self._kept("known", page_one.explained(scope, findings)),
             *self._kept("ended", page_one.ended(scope, findings, events)),
             *self._kept("raised", page_one.below_alert(scope, findings, with_event)),

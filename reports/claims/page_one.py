@@ -52,6 +52,13 @@ class Ended:
 
 
 @dataclass(frozen=True)
+class Unreported:
+    """Series that were on alert at their last count, and have none for this month."""
+
+    series: tuple[Series, ...]
+
+
+@dataclass(frozen=True)
 class Explained:
     notes: tuple[tuple[tuple[Series, ...], Count, str], ...]
 
@@ -115,12 +122,16 @@ def ended(scope: Scope, findings: Findings, events: Sequence[Event]) -> Ended | 
         and on_alert.isdisjoint(scope.hierarchy.within(one))
     ]
     over, with_event = scope.largest(scope.hierarchy.once(clear, ())), {one.disease for one in events}
-    changes = {
-        one: scope.caseload([one]).completed.on_last_month for one in over if one.disease not in with_event
-    }
-    held = tuple(one for one, change in changes.items() if change.now >= change.before > 0)
-    fallen = tuple(one for one in changes if one not in held)
-    return Ended(fallen, held, tuple(one for one in over if one not in changes)) if over else None
+    changes = {one: scope.caseload([one]).completed.on_last_month for one in over}
+    held = tuple(one for one in over if changes[one].now >= changes[one].before > 0)
+    fallen = tuple(one for one in over if one not in held and one.disease not in with_event)
+    return Ended(fallen, held, tuple(one for one in over if one not in fallen + held)) if over else None
+
+
+def unreported(scope: Scope) -> Unreported | None:
+    announced = scope.facts.backlog.announced or {}
+    late = [one for one in scope.snapshot.late if one in announced and announced[one].level >= Level.ALERT]
+    return Unreported(tuple(sorted(scope.hierarchy.once(late, ())))) if late else None
 
 
 def explained(scope: Scope, findings: Findings) -> Explained | None:

@@ -118,7 +118,8 @@ def _around(scope: Scope, event: Event, subject: Caseload, whole: Caseload) -> L
     if whole.above_usual:
         return max(event.whole.level, Level.RAISED)
     # Otherwise readers would take most of the cases for all of them.
-    return Level.NORMAL if whole.usual() and subject.now > whole.now / 2 else None
+    is_normal = whole.usual() and event.whole.level < Level.RAISED
+    return Level.NORMAL if is_normal and subject.now > whole.now / 2 else None
 
 
 def _trend(scope: Scope, subject: Caseload, leading: Sequence[Caseload]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.alerts.steps import before_places_joined, outgrown
-from forecasting.data.hierarchy import ROLES, add, begun
+from forecasting.data.hierarchy import ROLES, WHOLE, add, begun
 from forecasting.data.panel import Series
 from forecasting.data.snapshot import Snapshot
 from reports.masking.small_counts import WithheldCounts, pooled
@@ -51,7 +51,7 @@ class Figures:
     last_month: Sum
     last_year: Sum
     year_to_date: Sum
-    last_year_to_date: Sum
+    last_year_to_date: Sum  # without the places and months that this year lacks
     on_last_month: Comparison
     on_last_year: Comparison
     on_last_year_to_date: Comparison
@@ -201,21 +201,21 @@ class Tally:
         cells, so_far = self._of(series, column), self.month.month
         reported = np.isfinite(cells.values[:, -1])
         alike = cells.part(reported) if reported.any() else cells
-        now, this_year = cells.back(0), cells.back(0, so_far)
+        now, this_year, last_year = cells.back(0), cells.back(0, so_far), cells.back(12, so_far)
         return Figures(
             now=now.total(),
             last_month=alike.back(1).total(),
             last_year=alike.back(12).total(),
             year_to_date=this_year.total(),
-            last_year_to_date=cells.back(12, so_far).total(),
+            last_year_to_date=last_year.total(np.isfinite(this_year.values + last_year.values)),
             on_last_month=now.against(cells.back(1)),
             on_last_year=now.against(cells.back(12)),
-            on_last_year_to_date=this_year.against(cells.back(12, so_far)),
+            on_last_year_to_date=this_year.against(last_year),
         )
 
     def past(self, series: Sequence[Series]) -> PastSums:
-        going = len(series)
-        if set(series) == set(self.across_regions.get(series[0].disease, ())):
+        going, everywhere = len(series), set(self.across_regions.get(series[0].disease, ()))
+        if set(series) == everywhere:
             held = set().union(*map(self._hierarchy.within, series))
             series = [*series, *(one for one in self._ended.get(series[0].disease, ()) if one not in held)]
         reported, cells = self._of(series, "cases"), self._of(series, "expected")
@@ -229,6 +229,10 @@ class Tally:
 
         rows, sums = [self._rows[one] for one in series], np.where(known.any(axis=0), sums, np.nan)
         unlike = self._outgrown[rows].any(axis=0) | before_places_joined(reported.values, sums)
+        # Places that were chosen for this month's counts are compared only with months that have them all.
+        if {one.disease for one in series} == {series[0].disease} and not everywhere <= set(series):
+            latest = np.nan_to_num(cells.values[:, -1])
+            unlike |= latest @ known < WHOLE * latest.sum()
 
         def covered(lacking: np.ndarray | bool) -> np.ndarray:
             return add(cells.values, due, lacking).whole & ~unlike

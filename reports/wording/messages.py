@@ -94,6 +94,9 @@ def _line(naming: Naming, claim: claims.Claim) -> tuple[str, Iterator[str] | lis
             ]
         case page_one.Ended():
             return words.say("No longer on alert"), _ended(naming, claim)
+        case page_one.Unreported(series):
+            names = words.sentence(naming.listed(series, FURTHER_NAMED))
+            return words.say("Last on alert, with no count this month"), [names]
         case page_one.Explained():
             return words.say("Explained alerts"), _explained(naming, claim)
         case page_one.BelowAlert():

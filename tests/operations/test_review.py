@@ -235,6 +235,16 @@ def test_deaths_that_cannot_be_are_held_and_their_correction_is_told(province):
     assert "the same" not in text
 
 
+def test_deaths_that_are_a_copy_of_the_cases_are_held(province):
+    copied = JUNE.assign(deaths=JUNE["cases"].where(JUNE.eval(IN_JUNE), 0))
+    assert "2023-06 has as many deaths as cases in most series" in province.run(copied, code=1)
+
+
+def test_a_disease_that_kills_all_its_cases_is_not_held(province):
+    province.run(JUNE.assign(deaths=JUNE["cases"]))
+    assert province.mailed_months == ["2023-05", "2023-06"]
+
+
 def test_deaths_that_two_months_cases_can_explain_go_out(province):
     province.run(JUNE.assign(deaths=JUNE["cases"] * JUNE.eval(ONE_CELL) * 3 // 2))
     assert province.mailed_months == ["2023-05", "2023-06"]

@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -172,6 +173,24 @@ def test_an_alert_that_ends_is_told_though_its_disease_is_on_alert_in_another_pl
     backlog = Backlog((), {Series("Large", "X"): Told(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
     text = draft_of(replace(facts, backlog=backlog)).text
     assert "No longer on alert: X in Large, though other places are on alert." in text
+
+
+def test_an_alert_whose_count_is_late_is_recalled():
+    facts = month_of(steady("Y"), steady("X", 400, np.nan).dropna())
+    backlog = Backlog((), {Series("North", "X"): Told(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
+    assert "Last on alert, with no count this month: X." in draft_of(replace(facts, backlog=backlog)).text
+
+
+def test_places_on_alert_are_not_held_against_years_that_lack_one_of_them():
+    tables = [steady("X", 5000, level=5000, region="Large"), steady("X", 500, region="Old")]
+    text = draft_of(month_of(*tables, steady("X", 200, level=40, region="New").tail(14))).text
+    assert "700 cases in the 2 regions on alert" in text
+    assert "times the usual" not in text
+
+
+def test_last_year_to_date_leaves_out_the_months_that_this_year_lacks():
+    text = draft_of(month_of(steady("X", np.nan, 100, 400).dropna())).text
+    assert "1,400* (last year by now 1,100*)" in text
 
 
 def test_the_few_places_that_report_a_disease_do_not_speak_for_the_area():

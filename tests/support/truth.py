@@ -113,7 +113,9 @@ def _(claim, truth, members):
         assert holds(count.cases, cases[count.month])
         assert "deaths" not in truth.wide or holds(count.deaths, truth.of(members, "deaths")[count.month])
     assert holds(claim.year_to_date, cases[cases.index.year == month.year].sum(min_count=1))
-    assert holds(claim.last_year_to_date, cases[month - 11 - month.month : month - 12].sum(min_count=1))
+    alike = sum((own := truth.of([one])).shift(12).where(own.notna()).fillna(0) for one in members)
+    so_far = alike[alike.index.year == month.year]
+    assert np.isnan(claim.last_year_to_date.value) or holds(claim.last_year_to_date, so_far.sum())
     if np.isfinite(claim.rate):
         assert claim.rate == pytest.approx(
             1e5 * cases[month] / truth.of(members, "population")[month], rel=0.03
@@ -411,6 +413,13 @@ def _(claim, truth, members):
         assert truth.level(series) < Level.ALERT
         assert truth.facts.backlog.announced is None or series in truth.facts.backlog.announced
     assert all(truth.of([one]).diff().iloc[-1] >= 0 for one in claim.not_fallen)
+
+
+@checks(page_one.Unreported)
+def _(claim, truth, members):
+    for series in claim.series:
+        assert truth.facts.backlog.announced[series].level >= Level.ALERT
+        assert np.isnan(truth.of([series]).iloc[-1])
 
 
 @checks(page_one.Explained)
