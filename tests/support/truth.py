@@ -57,6 +57,11 @@ class Truth:
     def of(self, members, measure="cases"):
         return self.wide[measure][self.smallest(members)].sum(axis=1, min_count=1)
 
+    def believed(self, series):
+        """A total's zero may be doubted where those of its parts are not."""
+        snapshot = self.facts.snapshot
+        return self.of([series]).mask(snapshot.panel.not_reported[snapshot.rows[series]])
+
     def reported(self, members):
         return [one for one in self.smallest(members) if self.wide["cases"][one].iloc[-1] >= 0]
 
@@ -113,7 +118,7 @@ def _(claim, truth, members):
         assert holds(count.cases, cases[count.month])
         assert "deaths" not in truth.wide or holds(count.deaths, truth.of(members, "deaths")[count.month])
     assert holds(claim.year_to_date, cases[cases.index.year == month.year].sum(min_count=1))
-    alike = sum((own := truth.of([one])).shift(12).where(own.notna()).fillna(0) for one in members)
+    alike = sum(truth.believed(one).shift(12).where(truth.believed(one).notna()).fillna(0) for one in members)
     so_far = alike[alike.index.year == month.year]
     assert np.isnan(claim.last_year_to_date.value) or holds(claim.last_year_to_date, so_far.sum())
     if np.isfinite(claim.rate):
