@@ -94,15 +94,18 @@ def months_of(seed, shape, count):
     random, parts = np.random.default_rng(seed), {name: own for name, own in shape.items() if own}
     table = history(random, [one for name, own in shape.items() for one in own or [name]])
     totals = [{"region": name, "sum_of": own} for name, own in parts.items()]
-    announced, then = {}, None
+    announced, then, late = {}, None, None
     for month in pd.period_range(end=table["month"].max(), periods=count, freq="M"):
         known = table[table["month"] <= str(month)]
         # A place without a parent is late now and then, and its count is told in the month after.
-        late = Series("C", "Dengue") if len(shape) == 3 and month.month % 5 < 2 else None
-        if late and not month.month % 5:
-            known = known.query(
-                "not (region == 'C' and disease == 'Dengue' and month == @month.strftime('%Y-%m'))"
+        if len(shape) == 3 and not month.month % 5:
+            on_alert = (
+                one for one in announced if announced[one].level >= Level.ALERT and one.disease != "HIV"
             )
+            late = min(on_alert, default=Series("C", "Dengue"))
+            known = known[known[["region", "disease", "month"]].ne([*late, str(month)]).any(axis=1)]
+        elif month.month % 5 > 1:
+            late = None
         snapshot = archive_of(known.drop(columns="young"), totals=totals).latest(month).alone()
         levels = levels_of(snapshot, SETTINGS)
         explained = [Known(disease="Influenza", month=str(month), note="Screening")] * (month.month % 4 == 0)
