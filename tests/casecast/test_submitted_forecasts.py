@@ -216,7 +216,7 @@ def test_an_exported_hub_reads_back_with_the_same_scores(casecast, tmp_path):
 
     ours, read_back = (
         query(folder, "select * exclude (model) from model_scores where model = ? order by all", one)
-        for one in ("ensemble", "hub")
+        for one in ("ensemble", "hub (late)")
     )
     assert len(ours) == 4 * 4
     assert read_back == [pytest.approx(row) for row in ours]
