@@ -230,12 +230,12 @@ class Tally:
         rows, sums = [self._rows[one] for one in series], np.where(known.any(axis=0), sums, np.nan)
         unlike = self._outgrown[rows].any(axis=0) | before_places_joined(reported.values, sums)
         # Places that were chosen for this month's counts are compared only with months that have them all.
-        if {one.disease for one in series} == {series[0].disease} and not everywhere <= set(series):
-            latest = np.nan_to_num(cells.values[:, -1])
-            unlike |= latest @ known < WHOLE * latest.sum()
+        chosen = {one.disease for one in series} == {series[0].disease} and not everywhere <= set(series)
+        latest = np.nan_to_num(cells.values[:, -1])
+        lacks_one = chosen & (latest @ known < WHOLE * latest.sum())
 
         def covered(lacking: np.ndarray | bool) -> np.ndarray:
-            return add(cells.values, due, lacking).whole & ~unlike
+            return add(cells.values, due, lacking).whole & ~unlike & ~lacks_one
 
         masked = alike_slack > NEGLIGIBLE_SHARE * alike
         whole = covered(cells.floors) & ~masked

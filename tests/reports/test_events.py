@@ -188,6 +188,13 @@ def test_places_on_alert_are_not_held_against_years_that_lack_one_of_them():
     assert "times the usual" not in text
 
 
+def test_a_month_that_lacks_one_of_the_places_on_alert_can_still_hold_their_record():
+    old, new = steady("X", 900, *[100] * 5, 500, region="Old"), steady("X", 200, level=40, region="New")
+    text = draft_of(month_of(steady("X", 5000, level=5000, region="Large"), old, new.drop(41))).text
+    assert "700 cases in the 2 regions on alert" in text
+    assert "the most in any month" not in text
+
+
 def test_last_year_to_date_leaves_out_the_months_that_this_year_lacks():
     text = draft_of(month_of(steady("X", np.nan, 100, 400).dropna())).text
     assert "1,400* (last year by now 1,100*)" in text
