@@ -38,4 +38,7 @@ comment on column model_fits.load_id is 'The last load that the fit could see.';
 
 -- In a ranking, forecasts that came late stand apart from those of the same source that came in time.
 create or replace macro history.ranked_as(model, fit) as
-model || if(fit in (select fit_id from history.fits where (diagnostics ->> 'came_late') = 'true'), ' (late)', '');
+case
+    when fit in (select fit_id from history.fits where (diagnostics ->> 'came_late') = 'true') then model || ' (late)'
+    else model
+end;
