@@ -41,7 +41,7 @@ class LateSignal:
     grown: bool  # it is on alert only now, or is much larger than it was
 
 
-class Told(NamedTuple):
+class ToldAlert(NamedTuple):
     """What a bulletin said of a series whose episode was under way."""
 
     level: Level

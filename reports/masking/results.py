@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from forecasting.alerts.late import Told
+from forecasting.alerts.late import ToldAlert
 from forecasting.alerts.levels import Level
 from forecasting.alerts.settings import SignalSettings
 from forecasting.data.diseases import SMALLEST_SHOWN
@@ -113,8 +113,11 @@ def masked(facts: Facts, sensitivity: Sensitivity, *, internal: bool = False) ->
 
 
 def _as_printed(
-    sensitivity: Sensitivity, settings: SignalSettings, true: Snapshot | None, alerts: Mapping[Series, Told]
-) -> tuple[Snapshot | None, Mapping[Series, Told]]:
+    sensitivity: Sensitivity,
+    settings: SignalSettings,
+    true: Snapshot | None,
+    alerts: Mapping[Series, ToldAlert],
+) -> tuple[Snapshot | None, Mapping[Series, ToldAlert]]:
     """An earlier bulletin's counts and alerts, so that this one cannot name what that one masked."""
     if not true:
         return None, alerts
@@ -126,7 +129,7 @@ def _as_printed(
         if series in highest and reason != "widespread":
             level = min(level, Level(highest[series][-1]))
         if not any(mask.hides(shown, series, month, one) for one in (_column(reason), "cases")):
-            printed[series] = Told(level, reason)
+            printed[series] = ToldAlert(level, reason)
     return shown, printed
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecasting.alerts.late import LateSignal, Told
+from forecasting.alerts.late import LateSignal, ToldAlert
 from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.table import alert_table
@@ -146,7 +146,7 @@ def test_an_alert_ends_once_in_the_month_in_which_it_dips():
     def told(level_now, level_told):
         facts = month_of(steady("X", 400, 400, region="North"))
         alerts = facts.alerts.assign(level=level_now, episode="continuing")
-        backlog = Backlog((), {series: Told(level_told, "above_usual")}, facts.snapshot)
+        backlog = Backlog((), {series: ToldAlert(level_told, "above_usual")}, facts.snapshot)
         return draft_of(replace(facts, alerts=alerts, backlog=backlog)).text
 
     assert "No longer on alert: X" in told("raised", Level.ALERT)
@@ -158,7 +158,7 @@ def test_an_alert_ends_once_in_the_month_in_which_it_dips():
 def test_an_all_clear_waits_for_the_whole_disease_and_says_if_cases_have_not_fallen():
     def told(**courses):
         facts = month_of(*(steady("X", *last, region=region) for region, last in courses.items()))
-        known = {Series(region, "X"): Told(Level.ALERT, "above_usual") for region in courses}
+        known = {Series(region, "X"): ToldAlert(Level.ALERT, "above_usual") for region in courses}
         return draft_of(replace(facts, backlog=Backlog((), known, facts.snapshot))).text
 
     assert "No longer" not in told(Same=(400, 410), Over=(400, 100))
@@ -170,14 +170,14 @@ def test_an_all_clear_waits_for_the_whole_disease_and_says_if_cases_have_not_fal
 def test_an_alert_that_ends_is_told_though_its_disease_is_on_alert_in_another_place():
     small = steady("X", 10, 60, level=10, region="Small")
     facts = month_of(steady("X", 4000, 1000, level=1000, region="Large"), small)
-    backlog = Backlog((), {Series("Large", "X"): Told(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
+    backlog = Backlog((), {Series("Large", "X"): ToldAlert(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
     text = draft_of(replace(facts, backlog=backlog)).text
     assert "No longer on alert: X in Large, though other places are on alert." in text
 
 
 def test_an_alert_whose_count_is_late_is_recalled():
     facts = month_of(steady("Y"), steady("X", 400, np.nan).dropna())
-    backlog = Backlog((), {Series("North", "X"): Told(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
+    backlog = Backlog((), {Series("North", "X"): ToldAlert(Level.EPIDEMIC, "above_usual")}, facts.snapshot)
     assert "Last on alert, with no count this month: X." in draft_of(replace(facts, backlog=backlog)).text
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forecasting.alerts.late import LateSignal, Told
+from forecasting.alerts.late import LateSignal, ToldAlert
 from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.table import alert_table
@@ -170,7 +170,7 @@ def test_late_reports_and_revisions_are_masked_too():
 @pytest.mark.parametrize(("reason", "named"), [("deaths", False), ("above_usual", True)])
 def test_an_alert_of_a_masked_count_is_not_named_when_it_ends_or_is_withdrawn(reason, named):
     facts = assessed(panel_from(steady("HIV").assign(deaths=3)), MONTH)
-    told = dict.fromkeys(facts.snapshot.rows, Told(Level.ALERT, reason))
+    told = dict.fromkeys(facts.snapshot.rows, ToldAlert(Level.ALERT, reason))
     backlog = Backlog((), told, facts.snapshot, corrected=facts.snapshot, corrected_alerts=told)
     text = draft_of(replace(facts, backlog=backlog)).text
     assert ["No longer on alert" in text, "alert is withdrawn" in text] == [named, named]

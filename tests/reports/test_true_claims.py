@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import reports.claims
-from forecasting.alerts.late import LateSignal, Told
+from forecasting.alerts.late import LateSignal, ToldAlert
 from forecasting.alerts.levels import Level, levels_of
 from forecasting.alerts.settings import Known, SignalSettings
 from forecasting.alerts.signals import signals
@@ -135,7 +135,8 @@ def months_of(seed, shape, count):
 def still_on_alert(facts, announced):
     rows = facts.alerts.dropna(subset="episode").query("episode != 'over'")
     told = {
-        Series(row.region, row.disease): Told(Level.of(row.level), row.reason) for row in rows.itertuples()
+        Series(row.region, row.disease): ToldAlert(Level.of(row.level), row.reason)
+        for row in rows.itertuples()
     }
     return {series: one for series, one in told.items() if one.level >= Level.ALERT or series in announced}
 

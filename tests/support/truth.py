@@ -118,9 +118,9 @@ def _(claim, truth, members):
         assert holds(count.cases, cases[count.month])
         assert "deaths" not in truth.wide or holds(count.deaths, truth.of(members, "deaths")[count.month])
     assert holds(claim.year_to_date, cases[cases.index.year == month.year].sum(min_count=1))
-    alike = sum(truth.believed(one).shift(12).where(truth.believed(one).notna()).fillna(0) for one in members)
-    so_far = alike[alike.index.year == month.year]
-    assert np.isnan(claim.last_year_to_date.value) or holds(claim.last_year_to_date, so_far.sum())
+    believed = pd.concat(map(truth.believed, members), axis=1)
+    alike = believed.shift(12).where(believed.notna()).sum(axis=1, min_count=1)
+    assert holds(claim.last_year_to_date, alike[alike.index.year == month.year].sum(min_count=1))
     if np.isfinite(claim.rate):
         assert claim.rate == pytest.approx(
             1e5 * cases[month] / truth.of(members, "population")[month], rel=0.03

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from forecasting.alerts.late import Heard, LateSignal, Told
+from forecasting.alerts.late import Heard, LateSignal, ToldAlert
 from forecasting.alerts.levels import Level
 from forecasting.data.panel import Series
 from warehouse.deliveries.ledger import Mailing
@@ -31,7 +31,7 @@ class Readership:
 
     judged: Vantage  # these counts are history, or their signals have been told
     heard: Heard
-    told: Mapping[Series, Told]  # the last word of each episode
+    told: Mapping[Series, ToldAlert]  # the last word of each episode
     last: Vantage | None  # of its last bulletin
     months: tuple[pd.Period, ...]  # of all its bulletins
 
@@ -55,7 +55,7 @@ def read_readership(store: Store, edition: Edition, *names: str) -> Readership:
         for part in (rows[rows["signal"]], rows[~rows["signal"]])
     )
     told = {
-        Series(row.region, row.disease): Told(Level.of(row.level), row.reason)
+        Series(row.region, row.disease): ToldAlert(Level.of(row.level), row.reason)
         for row in rows[rows["signal"]].itertuples()
     }
     own = reached[reached["own"]]

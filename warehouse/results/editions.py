@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from forecasting.alerts.late import LateSignal, Told
+from forecasting.alerts.late import LateSignal, ToldAlert
 from forecasting.alerts.levels import Level
 from forecasting.alerts.settings import SignalSettings
 from forecasting.alerts.shares import MONTHS_BACK
@@ -46,12 +46,14 @@ class Backlog:
     """What an audience's earlier bulletins have left for this one to say."""
 
     late: tuple[LateSignal, ...] = ()
-    announced: Mapping[Series, Told] | None = None  # the episodes that it knows of; None if retrospective
+    announced: Mapping[Series, ToldAlert] | None = (
+        None  # the episodes that it knows of; None if retrospective
+    )
     then: Snapshot | None = None  # behind its last bulletin
     months: tuple[pd.Period, ...] = ()  # of all its bulletins
     foreseen: Foreseen = field(default_factory=dict)  # the nowcasts of its last bulletin
     corrected: Snapshot | None = None  # behind the last version of this month that anyone may have read
-    corrected_alerts: Mapping[Series, Told] = field(default_factory=dict)  # of that version
+    corrected_alerts: Mapping[Series, ToldAlert] = field(default_factory=dict)  # of that version
 
 
 @dataclass(frozen=True)
@@ -109,11 +111,11 @@ def earlier_versions(store: Store, edition: Edition) -> list[Edition]:
     return [Edition(edition.month, row.version, row.load_id, row.run_id, False) for row in rows.itertuples()]
 
 
-def read_alerts(store: Store, edition: Edition) -> dict[Series, Told]:
+def read_alerts(store: Store, edition: Edition) -> dict[Series, ToldAlert]:
     """The series that the edition had on alert."""
     assessed = assessments.latest(store, edition.month, edition.version)
     rows = store.read("edition_alerts", assessment=assessed and assessed.id).itertuples()
-    told = {Series(row.region, row.disease): Told(Level.of(row.level), row.reason) for row in rows}
+    told = {Series(row.region, row.disease): ToldAlert(Level.of(row.level), row.reason) for row in rows}
     return {series: one for series, one in told.items() if one.level >= Level.ALERT}
 
 
